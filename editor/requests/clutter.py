@@ -10,7 +10,7 @@ from scenehop.editor.requests.templates import singular_names
 from scenehop.editor.requests.wording import SETTINGS
 from scenehop.editor.words import kind_of
 
-BYSTANDERS = [0, 0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 6, 7, 9, 12, 20, 26]
+BYSTANDERS = [0] * 14 + [1] * 9 + [2] * 7 + [3] * 4 + [4, 4, 5, 6, 8, 12, 24]  # crowds are rare, as they train slowly
 ALIVE = ("person", "animal")
 WORN = ("clothing", "accessory")
 
