@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from difflib import get_close_matches
-from itertools import count, groupby
+from itertools import combinations, count, groupby
 
+from scenehop import lexicon
 from scenehop.editor.edit import Edit, Step
 from scenehop.editor.programs.engine import MEANINGS, Change, Engine, Trace, link
 from scenehop.editor.programs.generator import ProgramGenerator, tokenise
-from scenehop.editor.programs.language import KIND, LABELS, REFUSE, THEN, Filters, Program, read, split
+from scenehop.editor.programs.language import KIND, LABELS, REFUSE, THEN, Filters, Hop, Program, read, split
 from scenehop.graph import Graph
 
 LONGEST = 120  # words
@@ -28,16 +30,15 @@ class ProgramEditor:
 
     def __call__(self, graph: Graph, request: str) -> Edit:
         """All of a request is done or none of it: when it is refused, the note says why."""
-        work = _Work(graph)
+        work, typos = _Work(graph), list[str]()
         try:
-            programs, confidence = self._read(self._known_words(request, work.notes), describing=not graph.objects)
+            programs, confidence = self._read(self._known_words(request, typos), describing=not graph.objects)
             for program in programs:
                 (work.modify if program.action else work.describe)(program)
         except Refusal as refusal:
             return Edit(graph, steps=tuple(work.steps), confidence=0.0, note=str(refusal))
-        if work.edited == graph:
-            work.notes.append("The picture is already like that.")
-        return Edit(work.edited, steps=tuple(work.steps), confidence=confidence, note=" ".join(work.notes))
+        notes = ["The picture is already like that."] if work.edited == graph else work.notes
+        return Edit(work.edited, steps=tuple(work.steps), confidence=confidence, note=" ".join(typos + notes))
 
     def _known_words(self, request: str, notes: list[str]) -> list[str]:
         """To skip an unknown word would be to guess: "remove the pink cube" must not remove the blue one."""
@@ -47,11 +48,11 @@ class ProgramEditor:
         for n, word in enumerate(words):
             if word in self.generator.words:
                 continue
-            if not (near := get_close_matches(word, self.generator.words, 1, TYPO) if len(word) > 4 else []):
+            if not (meant := _meant(word, self.generator.words)):
                 known = "; ".join(", ".join(LABELS[kind]) for kind in ("shape", "colour", "size", "material"))
                 raise Refusal(f'This gallery does not know the word "{word[:40]}". Its things are: {known}. {HELP}')
-            words[n] = near[0]
-            notes.append(f'Read "{word}" as "{near[0]}".')
+            words[n] = meant
+            notes.append(f'Read "{word}" as "{meant}".')
         return words
 
     def _read(self, words: list[str], describing: bool) -> tuple[list[Program], float]:
@@ -62,10 +63,14 @@ class ProgramEditor:
         if not clauses or REFUSE in modules or confidence < SURE:
             raise unreadable
         programs: list[Program] = []
+        has_loose_it = words.count("it") + words.count("them") > modules.count("it")
         for clause in clauses:
             program = read(clause, programs[-1].action if programs else "")
             if program is None or not (program.action or describing):
                 raise unreadable
+            _check_labels(program)
+            if has_loose_it:
+                program = replace(program, branches=tuple(map(_ending_in_it, program.branches)))
             programs.append(replace(program, action="") if describing and program.action == "add" else program)
         return programs, confidence
 
@@ -91,27 +96,37 @@ class _Work:
             module = next((module for module, objects in trace if not objects), "scene")
             raise Refusal(f"The request points at nothing: {_missing(module)}.")
 
+        objects = editing.mask(engine.ids(change.objects))
+        anchored = tuple((direction, editing.mask(engine.ids(each))) for direction, each in change.anchors)
+        places = anchored[: len(program.branches)]
+        if (change.action == "make" and not objects) or not all(each for _, each in places):
+            raise Refusal("The request points at a thing that it has just removed.")
+
         anchors = [engine.anchor(chain[n:], []) for chain in program.branches for n in range(len(chain))]
-        if (several := change.objects.bit_count()) > 1:
+        if (several := objects.bit_count()) > 1:
             done = f"{'both' if several == 2 else 'all'} were {'removed' if change.action == 'remove' else 'changed'}"
             self.notes.append(f"The request points at {several} things, so {done}.")
         elif (several := max(map(int.bit_count, anchors), default=0)) > 1:
             self.notes.append(f"The request gives a place by a thing that could be any of {several}.")
 
         self.it = (next(self.new_ids),) if change.action == "add" else engine.ids(change.objects)
-        anchored = tuple((direction, editing.mask(engine.ids(objects))) for direction, objects in change.anchors)
-        self._apply(editing, replace(change, objects=editing.mask(self.it), anchors=anchored))
+        self._apply(editing, replace(change, objects=objects, anchors=anchored))
 
     def describe(self, program: Program) -> None:
-        """With no picture yet, every thing that a request mentions is new."""
-        head, links = self._introduce(program.head), []
+        """With no picture yet, every thing that a request mentions is new, but for "it"."""
+        earlier = self.it
+        head, links = self._introduce(program.head, earlier), []
         for chain in program.branches:
             subject = head
             for hop in chain:
-                links.append(link(subject, hop.direction, subject := self._introduce(hop.filters)))
+                links.append(link(subject, hop.direction, subject := self._introduce(hop.filters, earlier)))
         self.edited, self.it = Graph(self.edited.objects, (*self.edited.relations, *links)), (head,)
 
-    def _introduce(self, filters: Filters) -> int:
+    def _introduce(self, filters: Filters, earlier: tuple[int, ...]) -> int:
+        if filters == ("it",):
+            if not earlier:
+                raise Refusal(f"The request points at nothing: {_missing('it')}.")
+            return earlier[0]
         engine, self.it = Engine(self.edited), (next(self.new_ids),)
         self._apply(engine, engine.run(Program("add", filters), []))
         return self.it[0]
@@ -119,6 +134,30 @@ class _Work:
     def _apply(self, engine: Engine, change: Change) -> None:
         self.steps.append(Step(change.action + (f"[{', '.join(change.labels)}]" if change.labels else ""), self.it))
         self.edited = engine.apply(change, self.it[0])
+
+
+def _meant(word: str, known: Iterable[str]) -> str:
+    """The known word that this one is a slip for, if any. "Black" is none for "back", nor "unshiny" for "shiny"."""
+    tables = lexicon.names(), lexicon.attributes(), lexicon.predicates()
+    if len(word) <= 4 or any(word in table.main for table in tables):
+        return ""
+    return "".join(get_close_matches(word, [each for each in known if each[0] == word[0]], 1, TYPO))
+
+
+def _ending_in_it(chain: tuple[Hop, ...]) -> tuple[Hop, ...]:
+    """The generator gives the "it" of "behind it" no module, which suits "there is a cube; add a ball behind it".
+
+    In a clause that names no such thing, that would leave "behind anything".
+    """
+    return chain if chain[-1].filters else (*chain[:-1], Hop(chain[-1].direction, ("it",)))
+
+
+def _check_labels(program: Program) -> None:
+    """The engine would keep only the last colour of "red and green", or look for a thing that has both."""
+    for labels in (program.head, program.values, *(hop.filters for chain in program.branches for hop in chain)):
+        for one, other in combinations(dict.fromkeys(labels), 2):
+            if one in KIND and KIND[one] == KIND.get(other):
+                raise Refusal(f"No thing is both {one} and {other}. Name each thing on its own.")
 
 
 def _missing(module: str) -> str:
@@ -131,4 +170,4 @@ def _missing(module: str) -> str:
     if argument in KIND:
         before = {"shape": "a ", "cell": "at the "}.get(KIND[argument], "")
         return f"none of the things that it could mean is {before}{argument}"
-    return 'it is not clear what "it" is' if role == "it" else "the picture is empty"
+    return 'it is not clear what "it" is, so name the thing' if role == "it" else "the picture is empty"

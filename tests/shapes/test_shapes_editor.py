@@ -42,6 +42,7 @@ def test_the_papers_example_lights_the_objects_of_each_step():
         ("remove the cube on the left", [BALL, BLUE, CYLINDER]),
         ("remove top-left object", [RED, BALL, BLUE]),
         ("a sphere instead of the cylinder", [RED, BALL, BLUE, "yellow sphere"]),
+        ("there is a ball; delete the cube right of it", [RED, BALL, CYLINDER]),
         ("remove the red cube and the ball", [BLUE, CYLINDER]),
         ("add a cube and make it cyan", [RED, BALL, BLUE, CYLINDER, "cyan cube"]),
         ("make the red cube blue and the blue cube red", [BLUE, BALL, RED, CYLINDER]),
@@ -69,6 +70,15 @@ def test_it_reads_the_requests_of_both_benchmarks(name):
         ("remove the cube behind the cylinder", "no thing is behind"),
         ("remove the ball and the green cube", "points at nothing"),
         ("remove the pink cube", 'the word "pink"'),
+        ("remove the black cube", 'the word "black"'),
+        ("remove the bright cube", 'the word "bright"'),
+        ("remove the unshiny cube", 'the word "unshiny"'),
+        ("remove the other cube", 'the word "other"'),
+        ("make the ball red and green", "both red and green"),
+        ("remove the red and blue cubes", "both red and blue"),
+        ("remove the ball behind it", 'what "it" is'),
+        ("remove the ball and make the ball red", "just removed"),
+        ("remove the red cube and add a ball behind it", "just removed"),
         ("add 2 cubes", 'the word "2"'),
         ("don't remove the cube", "could not be read"),
         ("remove everything but the ball", "could not be read"),
@@ -90,6 +100,19 @@ def test_a_request_that_points_at_several_things_says_so():
     assert things(edit.graph) == [BALL, CYLINDER]
     assert "2 things" in edit.note
     assert "any of 2" in shipped()(OPENING, "add a ball behind the cube").note
+
+
+def test_a_request_that_is_already_met_claims_no_change():
+    assert shipped()(OPENING, "make the cubes large").note == "The picture is already like that."
+
+
+def test_it_is_the_thing_of_the_clause_before():
+    edit = shipped()(OPENING, "make the ball green and add a cylinder left of it")
+    assert (set(edit.graph.relations) - set(OPENING.relations), edit.note) == ({Relation(4, "left of", 1)}, "")
+    edit = shipped()(OPENING, "make the ball green and make the cube right of it brown")
+    assert (things(edit.graph), edit.note) == ([RED, "green sphere", "brown cube", CYLINDER], "")
+    graph = shipped()(Graph(), "a red cube and a blue ball left of it").graph
+    assert (things(graph), graph.relations) == ([RED, "blue sphere"], (Relation(1, "left of", 0),))
 
 
 def test_a_typo_is_mended_openly():
