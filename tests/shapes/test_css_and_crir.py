@@ -35,6 +35,11 @@ def test_the_benchmarks_stay_as_they_were_fixed(name, checksum):
     assert zlib.crc32("\n".join(query.labelled.request for query in queries).encode()) == checksum
 
 
+def test_a_benchmark_of_no_queries_is_refused():
+    with pytest.raises(ScenehopError, match="at least one query"):
+        generate("css", "train", 0, 0)
+
+
 def test_splits_and_seeds_share_no_scene():
     splits = [generate("crir", split, seed, 60) for split in ("train", "validation", "test") for seed in (0, 1)]
     assert max(Counter(scene.things for split in splits for scene in split.pictures).values()) == 1

@@ -65,8 +65,6 @@ def evaluate(name: str, seed: int = 0, queries: int | None = None, weights: Path
     """`queries=None` is the paper's number. `weights` is a program generator to measure instead of the shipped one."""
     if name not in SIZES:
         raise ScenehopError(f"There is no shapes benchmark {name!r}. There are {' and '.join(SIZES)}.")
-    if queries is not None and queries < 1:
-        raise ScenehopError("A benchmark needs at least one query.")
     generator = ProgramGenerator.load(Path(weights or WEIGHTS / f"{name}.safetensors"))
     with seeing(generate(name, "test", seed, queries), Parser.load()) as seen:
         return {"benchmark": name, "seed": seed} | score(seen, generator)

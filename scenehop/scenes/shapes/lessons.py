@@ -37,12 +37,7 @@ class Progress:
 
 
 def learn(
-    seen: Seen,
-    reward: str,
-    seed: int,
-    labels: int | None = None,
-    steps: int | None = None,
-    config: Config | None = None,
+    seen: Seen, reward: str, seed: int, labels: int | None = None, steps: int | None = None
 ) -> Iterator[Progress]:
     """Trains one generator on a benchmark's training split. Of its programs, only `labels` are ever read."""
     name, queries = seen.benchmark.name, seen.benchmark.queries
@@ -52,7 +47,7 @@ def learn(
     generator = _untrained([query.labelled for query in queries], seed)
     by_action = [[query.labelled for query in queries if query.program.action == action] for action in ACTIONS]
     labelled = [each for pool in by_action for each in random.sample(pool, min(len(pool), -(-labels // 3)))][:labels]
-    config = config or (Config() if labelled else UNLABELLED)
+    config = Config() if labelled else UNLABELLED
     if labelled:
         pretrain(generator, labelled, PRETRAINING, random, config)
     else:

@@ -19,7 +19,7 @@ from scenehop.editor.programs.wording import Labelled, Wording
 from scenehop.graph import Graph
 from scenehop.scenes.shapes import world
 from scenehop.scenes.shapes.references import refer, surroundings
-from scenehop.scenes.shapes.world import ATTRIBUTES, Scene, Thing
+from scenehop.scenes.shapes.world import ATTRIBUTES, Scene, Thing, Things
 
 FIRST = (
     Thing("large", "red", "rubber", "cube", -1.6, -2.1, 0.5),
@@ -41,7 +41,6 @@ GUESTS = (
 VACANT = ((0.6, -2.6), (1.7, 2.8), (-0.7, 2.9), (2.8, -2.6), (-2.9, -0.8))  # a spot in each of the other cells
 FURTHER = 3500  # scenes three or four changes from the opening
 
-Things = tuple[Thing, ...]
 Labels = frozenset[str]  # of one thing, its cell among them
 NOTHING: Labels = frozenset()
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from random import Random
 from typing import cast
 
@@ -110,11 +110,11 @@ def _matrix(kernel: Tensor) -> Tensor:
     return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
 
 
-def train(seed: int = 0, steps: int = STEPS, report: Callable[[str], None] = print) -> Parser:
+def train(seed: int = 0, steps: int = STEPS) -> Parser:
     training = Training(seed, steps)
     workers = min(8, (os.cpu_count() or 1) // 2) if training.device.type == "cuda" else 0
     for number, fresh in enumerate(DataLoader(Batches(seed, steps), batch_size=None, num_workers=workers)):
         value = training.step(number, fresh)
         if (number + 1) % 250 == 0:
-            report(f"step {number + 1:,} of {steps:,}: loss {value.item():.2f}")
+            print(f"step {number + 1:,} of {steps:,}: loss {value.item():.2f}", flush=True)
     return training.parser.eval()

@@ -15,16 +15,16 @@ from random import Random
 from scenehop.editor.programs.engine import Engine
 from scenehop.editor.programs.language import ACTIONS, LABELS, Program
 from scenehop.editor.programs.wording import Labelled, Wording
+from scenehop.errors import ScenehopError
 from scenehop.scenes.shapes import world
 from scenehop.scenes.shapes.references import KINDS, labels_of, refer, some_of, surroundings
-from scenehop.scenes.shapes.world import Scene, Thing
+from scenehop.scenes.shapes.world import Scene, Things
 
 SIZES = {"css": 6000, "crir": 22_500}
 VIEWS = {"css": world.CSS, "crir": world.CRIR}
 QUERY_KINDS = {"css": ACTIONS, "crir": tuple(KINDS)}
 WITH_CELL = 0.85  # the share of CSS's requests that name a cell
 
-Things = tuple[Thing, ...]
 Member = tuple[str, Program, Things]  # a query's kind, its program, and the scene that differs from the base
 
 
@@ -61,6 +61,8 @@ class Benchmark:
 
 def generate(name: str, split: str, seed: int, size: int | None = None) -> Benchmark:
     """Each split and seed has scenes of its own. A smaller benchmark is the start of a larger one."""
+    if size is not None and size < 1:
+        raise ScenehopError("A benchmark needs at least one query.")
     random = Random(f"{name} {split} {seed}")
     wording = Wording(name, random)
     size = SIZES[name] if size is None else size

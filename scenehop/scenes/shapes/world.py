@@ -54,9 +54,12 @@ class Thing:
         return replace(self, **{KIND[label]: label for label in labels})  # type: ignore[arg-type]
 
 
+Things = tuple[Thing, ...]
+
+
 @dataclass(frozen=True, slots=True)
 class Scene:
-    things: tuple[Thing, ...]
+    things: Things
     light: float = 0.0  # from -1 to 1: where the lamp stands, and how bright it is. Each picture has its own.
 
 
@@ -143,7 +146,7 @@ def random_thing(random: Random, cell: str | None = None) -> Thing:
     return Thing(size, colour, "rubber", shape, x, y, turn)
 
 
-def free_things(random: Random, count: int, margin: float = MARGIN) -> tuple[Thing, ...]:
+def free_things(random: Random, count: int, margin: float = MARGIN) -> Things:
     while True:
         things: list[Thing] = []
         for _ in range(30 * count):
@@ -154,7 +157,7 @@ def free_things(random: Random, count: int, margin: float = MARGIN) -> tuple[Thi
                 return tuple(things)
 
 
-def grid_things(random: Random, count: int) -> tuple[Thing, ...]:
+def grid_things(random: Random, count: int) -> Things:
     while True:
         things = tuple(random_thing(random, cell) for cell in random.sample(LABELS["cell"], count))
         if all_clear(things, margin=0):
@@ -165,5 +168,5 @@ def lit(things: Sequence[Thing], random: Random) -> Scene:
     return Scene(tuple(things), random.uniform(-1, 1))
 
 
-def without(things: tuple[Thing, ...], n: int) -> tuple[Thing, ...]:
+def without(things: Things, n: int) -> Things:
     return things[:n] + things[n + 1 :]
