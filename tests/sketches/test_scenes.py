@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter
 from itertools import islice
 
 import pytest
@@ -108,12 +108,8 @@ def test_whales_keep_to_the_water_and_children_to_soft_drinks(gallery):
 
 
 def test_nearly_every_scene_has_a_sibling_with_the_same_subject_in_the_same_place(gallery):
-    placed = defaultdict(int)
-    for id, graph in gallery.items():
-        placed[id.partition("-")[0], graph.objects[0].box] += 1
-    families = defaultdict(int)
-    for id in gallery:
-        families[id.partition("-")[0]] += 1
+    placed = Counter((id.partition("-")[0], graph.objects[0].box) for id, graph in gallery.items())
+    families = Counter(id.partition("-")[0] for id in gallery)
     assert sum(size for size in families.values() if size > 1) > 99_000
     assert sum(size for size in placed.values() if size > 1) > 60_000
 

@@ -29,7 +29,7 @@ def scenes(count: int = 100_000, seed: int = 0) -> Iterator[tuple[str, Graph]]:
 
 
 def svg(id: str, graph: Graph) -> str:
-    """A self-contained 4:3 picture. The id's family only picks looks that the graph does not name, such as skin."""
+    """A self-contained 4:3 picture of a graph from `scenes`. The id's family only picks looks such as skin."""
     from scenehop.scenes.sketches.painter import paint
 
     return paint(id.partition("-")[0], graph)

@@ -28,7 +28,11 @@ T = TypeVar("T")
 PEOPLE = select("person")
 COPIES = {1: 1, 2: 2, 3: 5}  # how often a name of each rank is in a deck
 PIED = "black and white"
-FUR = ("black", "white", "brown", "gray", "orange")
+_COLOURS_BY_TAG = {
+    "dyed": COLOURS,
+    "furry": ("black", "white", "brown", "gray", "orange"),
+    "tinted": ("red", "green", "yellow"),
+}
 _WARDROBE = toml("figures.toml")["casual"]
 _UNCOLOURED = toml("figures.toml")["uncoloured"]["names"]
 _COMPANIONS = select("animal toy bloom bicycle robot snowman potted_plant guitar basket suitcase person -bug")
@@ -170,16 +174,7 @@ def dressed(part: Part, garment: Garment) -> Part:
 
 @cache
 def colours(name: str) -> tuple[str, ...]:
-    tags = KINDS[name].tags
-    return (
-        COLOURS
-        if "dyed" in tags
-        else FUR
-        if "furry" in tags
-        else ("red", "green", "yellow")
-        if "tinted" in tags
-        else ()
-    )
+    return next((options for tag, options in _COLOURS_BY_TAG.items() if tag in KINDS[name].tags), ())
 
 
 def is_still(plan: Plan) -> bool:
