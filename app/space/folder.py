@@ -7,7 +7,9 @@ from pathlib import Path
 import scenehop
 from scenehop import Gallery, ScenehopError
 from scenehop.app.portable import copy_gallery
+from scenehop.app.study.design import read_text
 from scenehop.app.study.frozen import Frozen
+from scenehop.app.study.log import replace_file
 from scenehop.app.study.paperwork import templates
 from scenehop.gallery import BUILT_IN
 
@@ -34,19 +36,18 @@ def write_search(out: Path, gallery: str | None) -> Gallery | None:
 def write_study(out: Path, frozen: Frozen, bucket: str | None) -> None:
     """Anyone can read a study's Space, so nothing of the study goes into it but its editors' requirements."""
     embeds = any(each.kind == "embedding" for each in frozen.design.conditions) or frozen.gallery.looks is not None
+    more = read_text(path) if (path := frozen.folder / "requirements.txt").exists() else ""
     _write(out, f"host.serve_study({bucket!r})", study=True, embeds=embeds)
-    if (more := frozen.folder / "requirements.txt").exists():
-        with (out / "requirements.txt").open("a", encoding="utf-8") as requirements:
-            requirements.write(more.read_text("utf-8-sig"))
+    with (out / "requirements.txt").open("a", encoding="utf-8") as requirements:
+        requirements.write(more)
 
 
 def _write(out: Path, call: str, *, study: bool = False, uploads: bool = False, embeds: bool = False) -> None:
     ours = (out / "app.py").is_file() and (out / "app.py").read_bytes().startswith(_MARK.encode())
     if not ours and out.exists() and (out.is_file() or any(each.name[0] != "." for each in out.iterdir())):
         raise ScenehopError(f"{out} holds other files. Choose a new or an empty folder.")
-    out.mkdir(parents=True, exist_ok=True)
     imports = "from pathlib import Path\n\n" * ("Path(" in call) + "from scenehop.app.space import host"
-    (out / "app.py").write_text(f"{_MARK}\n\n{imports}\n\n{call}\n", "utf-8")
+    replace_file(out / "app.py", f"{_MARK}\n\n{imports}\n\n{call}\n".encode())  # torn, it would disown the folder
     for name in FOLDERS:
         if (out / name).exists():
             shutil.rmtree(out / name)

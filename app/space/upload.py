@@ -6,7 +6,6 @@ from pathlib import Path
 from huggingface_hub import HfApi, SpaceHardware
 
 from scenehop.app.space.folder import FILES, FOLDERS
-from scenehop.app.study.editors import SHIPPED, find_editor
 from scenehop.app.study.frozen import Frozen
 from scenehop.app.study.remote import Remote, hub_errors
 from scenehop.errors import ScenehopError
@@ -50,21 +49,19 @@ def upload_space(out: Path, space: str, *, public: bool, hardware: str | None, s
 
 
 def upload_study(frozen: Frozen, bucket: str, space: str | None) -> Remote:
-    editors = own_editors(frozen)
+    modules = _own_modules(frozen)
     remote = Remote(frozen.folder, bucket, space)
     remote.create()
-    remote.push(editors)
+    remote.push(modules)
     return remote
 
 
-def own_editors(frozen: Frozen) -> set[Path]:
-    """The researcher's files that the Space needs. It looks for them where study.toml says, inside the study."""
+def _own_modules(frozen: Frozen) -> set[Path]:
+    """The researcher's code, which the Space looks for inside the study. Weights go there with frozen/."""
     files = set()
     for condition in frozen.design.conditions:
-        found = find_editor(frozen.folder, condition, frozen.gallery)
-        if found.spec not in SHIPPED:
-            is_inside = found.file.resolve().is_relative_to(frozen.folder.resolve())
-            if not is_inside or Path(condition.editor or "").expanduser().is_absolute():
+        if (found := frozen.editor(condition)).is_module:
+            if not found.file.resolve().is_relative_to(frozen.folder.resolve()):
                 raise ScenehopError(
                     f"For a Space, put the `editor` of the condition {condition.name!r} into {frozen.folder}, "
                     "and name it from there."

@@ -216,11 +216,9 @@ def read_design(folder: Path) -> Design:
     path = folder / FILE
     if not path.is_file():
         raise ScenehopError(f"{folder} is not a study: it has no {FILE}. `scenehop study init` makes one.")
+    text = read_text(path)
     try:
-        text = path.read_text("utf-8-sig")
         return Design.model_validate(tomllib.loads(text))
-    except UnicodeDecodeError:
-        raise ScenehopError(f"{path} is not in UTF-8. Save it again with that encoding.") from None
     except tomllib.TOMLDecodeError as error:
         line = re.search(r"at line (\d+)", str(error))
         quoted = "\n  " + text.split("\n")[int(line[1]) - 1][:200] if line else ""
@@ -229,6 +227,14 @@ def read_design(folder: Path) -> Design:
         raise ScenehopError(f"{path} nests its lists or tables too deeply.") from None
     except ValidationError as error:
         raise ScenehopError("\n  ".join([f"{path} needs mending:", *map(_mistake, error.errors())])) from None
+
+
+def read_text(path: Path) -> str:
+    """Of a file that the researcher wrote."""
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise ScenehopError(f"{path} is not in UTF-8. Save it again with that encoding.") from None
 
 
 def _mistake(error: Any) -> str:

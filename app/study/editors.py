@@ -15,12 +15,17 @@ SHIPPED = {"ise": loading.SHIPPED, "programs": programs.WEIGHTS / "editor.safete
 class Found(NamedTuple):
     spec: str  # for load_editor
     file: Path  # the weights or the module, whose digest is the editor's version
+    is_module: bool = False
+
+
+def is_shipped(condition: Condition) -> bool:
+    return condition.editor is None or condition.editor.lower() in SHIPPED
 
 
 def find_editor(folder: Path, condition: Condition, gallery: Gallery) -> Found:
     spec = condition.editor or gallery.editor
-    if spec in SHIPPED:
-        return Found(spec, SHIPPED[spec])
+    if is_shipped(condition):
+        return Found(spec.lower(), SHIPPED[spec.lower()])
     if (weights := folder / Path(spec).expanduser()).is_file() and weights.suffix != ".py":
         return Found(str(weights), weights)
     if (home := str(folder.resolve())) not in sys.path:
@@ -34,4 +39,4 @@ def find_editor(folder: Path, condition: Condition, gallery: Gallery) -> Found:
             f"The `editor` of the condition {condition.name!r} is {spec!r}, which is neither a file of weights nor a "
             f"module:function that can be found from {folder}."
         )
-    return Found(spec, Path(module.origin))
+    return Found(spec, Path(module.origin), is_module=True)

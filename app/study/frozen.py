@@ -1,9 +1,10 @@
-"""A study as it is run: its design, tasks and pictures, copied into frozen/ and fixed from the first participant on."""
+"""A study as it is run: its design, tasks, pictures and weights, copied into frozen/ and fixed once it has data."""
 
 import hashlib
 import json
+import logging
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -17,8 +18,8 @@ from tqdm import tqdm
 
 from scenehop import Gallery, Picture, ScenehopError, __version__
 from scenehop.app.portable import copy_gallery
-from scenehop.app.study.design import FILE, Design, Task, read_design
-from scenehop.app.study.editors import find_editor
+from scenehop.app.study.design import FILE, Condition, Design, Task, read_design
+from scenehop.app.study.editors import Found, find_editor, is_shipped
 from scenehop.app.study.log import FORMAT, Log, read_record, replace_file
 from scenehop.app.study.paperwork import write_data_sheet
 from scenehop.app.study.tasks import choose_pictures, draw_tasks
@@ -27,12 +28,15 @@ from scenehop.retrieval.store import MANIFEST, write
 from scenehop.scenes import photos
 
 FROZEN, DATA, PILOT = "frozen", "data", "pilot"
-RECORD = f"{FROZEN}/study.json"
+RECORD, EDITORS = f"{FROZEN}/study.json", f"{FROZEN}/editors"
+DRAWINGS, EDITOR_OF = "the drawings", "the editor of {}"  # among the keys of the versions
 REPORTS = {DATA: "report", PILOT: "report-simulated"}
 # What can change in the middle of a study, on the record, and leave its results comparable.
 AMENDABLE = ("title", "texts", "recruiting.completion_code", "recruiting.completion_link", "assignment.idle_minutes")
 _BATCH = 16  # pictures embedded at a time
 _SIZE = 336  # the shorter side of a 3:2 picture is then the model's 224 pixels
+
+_logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Record:
     tasks: tuple[Task, ...]  # the practice first
     pictures: int
     graphs: str  # "given" or "parsed"
-    versions: dict[str, str]  # of the gallery, its drawings, and each condition's editor
+    versions: dict[str, str]  # that it began with: of the gallery, its drawings, and each condition's editor
     fingerprint: str  # participants are comparable when they took part under the same one
     amendments: tuple[dict[str, Any], ...] = ()
 
@@ -76,16 +80,39 @@ class Frozen:
         """The same pictures with embeddings. They stay apart, or they would break the other conditions' ties."""
         return self.gallery if self.gallery.looks is not None else Gallery.open(self.folder / FROZEN / "embedded")
 
+    def kept(self, condition: Condition) -> Path:
+        """The place of the study's own copy of a condition's weights, named for the version that it began with."""
+        name, _, digest = self.record.versions[EDITOR_OF.format(condition.name)].rpartition(" ")
+        return self.folder / EDITORS / digest / name
+
+    def editor(self, condition: Condition) -> Found:
+        kept = self.kept(condition)
+        return Found(str(kept), kept) if kept.is_file() else find_editor(self.folder, condition, self.gallery)
+
+    @cached_property
+    def _in_use(self) -> dict[str, str]:
+        return _versions(self.design, self.gallery, self.editor)
+
     def versions(self, condition: str) -> dict[str, str]:
-        known = self.record.versions
-        return {"scenehop": __version__, "gallery": known["gallery"], "editor": known[f"the editor of {condition}"]}
+        """What each event says of the search that it took place in."""
+        keys = {"gallery": "gallery", "drawings": DRAWINGS, "editor": EDITOR_OF.format(condition)}
+        return {"scenehop": __version__} | {name: self._in_use[key] for name, key in keys.items()}
 
     def check(self) -> None:
-        """That the pictures and the editors are still those of the record."""
-        if changed := _changes(self.record.versions, _versions(self.folder, self.design, self.gallery)):
+        """Refuses what the researcher changed. What an upgrade took away they cannot undo, so that is announced."""
+        began, shipped = self.record.versions, filter(is_shipped, self.design.conditions)
+        weights = {EDITOR_OF.format(each.name): self.kept(each) for each in shipped}
+        changed = _changes(began, self._in_use)
+        if theirs := [key for key in changed if key != DRAWINGS and key not in weights]:
             raise ScenehopError(
-                f"Since this study began, {' and '.join(changed)} changed, so new participants could not be compared "
+                f"Since this study began, {' and '.join(theirs)} changed, so new participants could not be compared "
                 "with the earlier ones. Go back to the version that it began with, or start a new study."
+            )
+        for key in changed:
+            _logger.warning(
+                "Since this study began, %s changed from %s to %s. The events and the report say who met which.%s",
+                *(key, began[key], self._in_use[key]),
+                f" To go on with the first weights, copy them over {weights[key]}" if key in weights else "",
             )
 
 
@@ -93,24 +120,34 @@ def freeze(folder: Path, amend: str | None = None) -> Frozen:
     """Brings frozen/ up to date with study.toml, as far as the data that the study already has allows."""
     design = read_design(folder)
     old = Frozen.open(folder) if (folder / RECORD).exists() else None
-    if Log(folder / DATA).ids():
-        if old is None:
-            raise ScenehopError(f"{folder} has data, but {RECORD} is gone. Restore it from a copy.")
-        old.check()
-        return _amended(old, design, amend)
+    if not Log(folder / DATA).ids():
+        record = _prepared(folder, design)
+    elif old:
+        record = _amended(old.record, design, amend)
+    else:
+        raise ScenehopError(f"{folder} has data, but {RECORD} is gone. Restore it from a copy.")
+    frozen = Frozen(folder, record)
+    frozen.check()
+    _keep_weights(frozen)
+    if not old or old.record != record or not (folder / RECORD).exists():
+        _save(frozen)
+    for unused in {*(folder / EDITORS).glob("*")} - {frozen.kept(each).parent for each in design.conditions}:
+        shutil.rmtree(unused, ignore_errors=True)
+    return frozen
+
+
+def _prepared(folder: Path, design: Design) -> Record:
     source = _source(folder, design)
     ids = choose_pictures(source, design)
     tasks = tuple(draw_tasks(source, ids, design))
-    for condition in design.conditions:  # a mistake here should not wait for the pictures to be embedded
-        find_editor(folder, condition, source)
+    editors = {each: find_editor(folder, each, source) for each in design.conditions}  # a mistake shows before the wait
     gallery = _copied(folder, source, ids)
     if any(each.kind == "embedding" for each in design.conditions) and gallery.looks is None:
         _embed(gallery, folder / FROZEN / "embedded")
-    versions = _versions(folder, design, gallery)
+    versions = _versions(design, gallery, editors.__getitem__)
     fixed = {key: value for key, value in _flat(design).items() if not key.startswith(AMENDABLE)}
     fingerprint = _digest(json.dumps([fixed, [task.model_dump() for task in tasks], versions]).encode())
-    record = Record(design, tasks, len(ids), gallery.about.get("graphs", "given"), versions, fingerprint)
-    return old if old and old.record == record else _saved(folder, record)
+    return Record(design, tasks, len(ids), gallery.about.get("graphs", "given"), versions, fingerprint)
 
 
 @contextmanager
@@ -127,7 +164,7 @@ def claimed(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def _amended(old: Frozen, design: Design, reason: str | None) -> Frozen:
+def _amended(old: Record, design: Design, reason: str | None) -> Record:
     before, after = _flat(old.design), _flat(design)
     changed = _changes(before, after)
     if not changed:
@@ -144,19 +181,27 @@ def _amended(old: Frozen, design: Design, reason: str | None) -> Frozen:
             'Change it back, or add --amend "your reason", which the report will list.'
         )
     amendment = {"time": now(), "reason": reason, "was": {key: before[key] for key in changed}}
-    return _saved(old.folder, replace(old.record, design=design, amendments=(*old.record.amendments, amendment)))
+    return replace(old, design=design, amendments=(*old.amendments, amendment))
 
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
-def _saved(folder: Path, record: Record) -> Frozen:
-    with claimed(folder):
-        content = {"format": FORMAT} | _RECORD.dump_python(record, mode="json")
-        replace_file(folder / RECORD, json.dumps(content, indent=1).encode())
-    write_data_sheet(folder, record.design)
-    return Frozen(folder, record)
+def _keep_weights(frozen: Frozen) -> None:
+    for condition in frozen.design.conditions:
+        found, kept = frozen.editor(condition), frozen.kept(condition)
+        if not found.is_module and found.file != kept:
+            with claimed(frozen.folder):
+                replace_file(kept, found.file.read_bytes())
+
+
+def _save(frozen: Frozen) -> None:
+    """The record comes last, so that after a failure the next run does it all again."""
+    content = {"format": FORMAT} | _RECORD.dump_python(frozen.record, mode="json")
+    with claimed(frozen.folder):
+        write_data_sheet(frozen.folder, frozen.design)
+        replace_file(frozen.folder / RECORD, json.dumps(content, indent=1).encode())
 
 
 def _source(folder: Path, design: Design) -> Gallery:
@@ -193,12 +238,12 @@ def _made_from(gallery: Path, origin: str) -> bool:
     return (gallery / MANIFEST).exists() and Gallery.open(gallery).about.get("origin") == origin
 
 
-def _versions(folder: Path, design: Design, gallery: Gallery) -> dict[str, str]:
-    versions = {"gallery": gallery.version, "the drawings": str(getattr(gallery.scenes, "VERSION", "none"))}
+def _versions(design: Design, gallery: Gallery, editor: Callable[[Condition], Found]) -> dict[str, str]:
+    versions = {"gallery": gallery.version, DRAWINGS: str(getattr(gallery.scenes, "VERSION", "none"))}
     for condition in design.conditions:
-        file = find_editor(folder, condition, gallery).file
+        file = editor(condition).file
         content = file.read_bytes().replace(b"\r\n", b"\n") if file.suffix == ".py" else file.read_bytes()
-        versions[f"the editor of {condition.name}"] = f"{file.name} {_digest(content)}"
+        versions[EDITOR_OF.format(condition.name)] = f"{file.name} {_digest(content)}"
     return versions
 
 

@@ -7,8 +7,9 @@ withdrawn/ID      a mark that keeps an erased participant from coming back out o
 
 import json
 import os
-from collections.abc import Callable
-from contextlib import suppress
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,7 @@ class Log:
 
     def events(self, id: str) -> list[Event]:
         path, events = self.files(id)[1], list[Event]()
-        for number, line in enumerate(_whole_lines(path.read_bytes()).splitlines(), 1):
+        for number, line in enumerate(_whole_lines(path.read_bytes().removeprefix(BOM_UTF8)).splitlines(), 1):
             if line.strip():
                 events.append(event := read_record(line, f"{path}, line {number},"))
                 if not event.keys() >= _IN_EVERY_EVENT or event["n"] != len(events) - 1:
@@ -67,7 +68,7 @@ class Log:
 
     def append(self, id: str, event: Event) -> None:
         path = self.files(id)[1]
-        with path.open("r+b", buffering=0) as file:  # never creates, so it cannot bring back someone who withdrew
+        with _naming(path), path.open("r+b", buffering=0) as file:  # never creates: whoever withdrew stays gone
             kept = _whole_lines(file.read())
             line = _line(event) if kept.endswith(b"\n") else b"\n" + _line(event)
             try:
@@ -83,6 +84,13 @@ class Log:
     def erase(self, id: str) -> None:
         self._delete(id)
         replace_file(self.folder / "withdrawn" / id, b"withdrawn\n")
+
+    def check(self) -> None:
+        """That a consent could be saved, so that the researcher and not the first participant learns otherwise."""
+        for path in self.files("anyone"):
+            trial = next(each for each in path.parents if each.is_dir()) / ".trial"
+            replace_file(trial, b"\n")
+            trial.unlink()
 
     def sweep(self) -> None:
         """Deletes what a crash in the middle of a consent left behind. No server may be running."""
@@ -107,23 +115,42 @@ def read_record(content: bytes, where: object) -> dict[str, Any]:
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """After a crash, a power cut or a full disk, `path` is the old file or the new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    new = path.with_name(path.name + ".new")
+    replace_files(path.parent, {path.name: content})
+
+
+def replace_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    """After a crash or a power cut, each file is the old one or the new one. On a full disk, all are the old ones."""
+    new = {name: folder / f"{name}.new" for name in files}
     try:
-        with new.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        new.replace(path)
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            with _naming(folder / name), new[name].open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+        for name, path in new.items():
+            path.replace(folder / name)
     finally:
-        new.unlink(missing_ok=True)
+        for path in new.values():
+            with suppress(OSError):
+                path.unlink()
     with suppress(PermissionError):  # Windows cannot open a folder, and has no need to
-        folder = os.open(path.parent, os.O_RDONLY)
+        handle = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(folder)
+            os.fsync(handle)
         finally:
-            os.close(folder)
+            os.close(handle)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """The system's error for a full disk does not say where it is."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno:
+            error.filename = str(path)
+        raise
 
 
 def _line(record: dict[str, Any]) -> bytes:

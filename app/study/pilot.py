@@ -5,11 +5,13 @@ They read the target's graph, and name what differs from the picture on screen. 
 
 import random
 import shutil
+import tempfile
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from scenehop import Graph, Object, lexicon
+from scenehop import Graph, Object, ScenehopError, lexicon
 from scenehop.app.study.design import AttentionCheck, Question
 from scenehop.app.study.frozen import PILOT, REPORTS, Frozen
 from scenehop.app.study.log import Log
@@ -21,11 +23,23 @@ NOTICES = 0.9  # how often one spots the target among the hits
 
 
 def run_pilot(frozen: Frozen, participants: int) -> None:
-    """Replaces the last pilot."""
-    for name in (PILOT, REPORTS[PILOT]):
-        shutil.rmtree(frozen.folder / name, ignore_errors=True)
+    """Replaces the last pilot, once this one is whole."""
+    with tempfile.TemporaryDirectory(dir=frozen.folder, prefix=".pilot-") as scratch:
+        try:
+            _simulate(frozen, log := Log(Path(scratch, PILOT)), participants)
+        except ScenehopError as error:
+            if isinstance(error.__cause__, OSError):  # the researcher needs the cause, not a participant's comfort
+                raise error.__cause__ from None
+            raise
+        for name in (PILOT, REPORTS[PILOT]):
+            if (frozen.folder / name).exists():
+                shutil.rmtree(frozen.folder / name)
+        log.folder.rename(frozen.folder / PILOT)
+
+
+def _simulate(frozen: Frozen, log: Log, participants: int) -> None:
     time = 0.0
-    study = Study(frozen, Log(frozen.folder / PILOT), simulated=True, clock=lambda: time)
+    study = Study(frozen, log, simulated=True, clock=lambda: time)
     for n in tqdm(range(participants), "Simulating", unit=" participants", disable=None):
         rng, visitor = random.Random(f"{frozen.design.tasks.seed} {n}"), Visitor(f"simulated {n}")
         action: dict[str, Any] | None = {"do": "consent"}

@@ -17,7 +17,7 @@ from typing import Self
 from huggingface_hub import BucketFile, HfApi
 from huggingface_hub.utils import disable_progress_bars
 
-from scenehop.app.study.frozen import DATA, FROZEN, RECORD, REPORTS
+from scenehop.app.study.frozen import DATA, EDITORS, FROZEN, RECORD, REPORTS
 from scenehop.app.study.log import FORMAT, Log, read_record, replace_file
 from scenehop.errors import ScenehopError
 from scenehop.gallery import stays_inside
@@ -29,8 +29,8 @@ _SCRATCH = ".pull-"
 
 
 class Remote:
-    def __init__(self, folder: Path, bucket: str, space: str | None = None, token: str | None = None) -> None:
-        self.folder, self.bucket, self.space, self.api = folder, bucket, space, HfApi(token=token)
+    def __init__(self, folder: Path, bucket: str, space: str | None = None) -> None:
+        self.folder, self.bucket, self.space, self.api = folder, bucket, space, HfApi()
         self._waiting: tuple[set[Path], Future[None]] = set(), Future()
         self._joining, self._sending, self._sent = threading.Lock(), threading.Lock(), 0.0
         disable_progress_bars()  # or every event would draw one
@@ -64,12 +64,12 @@ class Remote:
                 self.bucket, add=[(b"The storage of a Scenehop study. Keep it private.\n", _NOTE)]
             )
 
-    def push(self, editors: Iterable[Path]) -> None:
+    def push(self, modules: Iterable[Path]) -> None:
         """Sends frozen/, and the data that the bucket lacks. Its other logs may be newer than ours, so they stay."""
         there = self._files()
         frozen = {self._name(path): path for path in _below(self.folder / FROZEN)}
         data = {name: path for path in _below(self.folder / DATA) if (name := self._name(path)) not in there}
-        files = frozen | data | {self._name(path): path for path in editors}
+        files = frozen | data | {self._name(path): path for path in modules}
         stale = [name for name in there if name.startswith(f"{FROZEN}/") and name not in files]
         with hub_errors(f"upload to the bucket {self.bucket}"):
             self.api.batch_bucket_files(self.bucket, add=[(path, name) for name, path in files.items()], delete=stale)
@@ -88,6 +88,9 @@ class Remote:
                 shutil.rmtree(self.folder / FROZEN, ignore_errors=True)
             else:
                 theirs.unlink(missing_ok=True)
+                # Or the next push would put this machine's weights in the place of those that the study runs with.
+                weights = [name for name in there if name.startswith(f"{EDITORS}/") and not differs]
+                self._fetch([there[name] for name in weights if not (self.folder / name).exists()], Path(scratch))
             for path in _below(Path(scratch)):
                 (home := self.folder / path.relative_to(scratch)).parent.mkdir(parents=True, exist_ok=True)
                 path.replace(home)

@@ -11,7 +11,7 @@ from scenehop.app import render
 from scenehop.app.pictures import inline
 from scenehop.app.study.assignment import orders
 from scenehop.app.study.frozen import DATA, PILOT, REPORTS
-from scenehop.app.study.log import replace_file
+from scenehop.app.study.log import replace_files
 from scenehop.app.study.plots import plots
 from scenehop.app.study.results import Results
 from scenehop.app.study.spreadsheet import as_csv
@@ -45,10 +45,9 @@ def write_report(results: Results) -> Path:
         thumbnails=thumbnails,
         number=_number,
     ).encode()
-    for old in folder.glob("*.svg"):
-        old.unlink()
-    for name, content in files.items():
-        replace_file(folder / name, content)
+    replace_files(folder, files)
+    for name in {"measures.svg", "hits_by_turn.svg"} - files.keys():  # nobody is counted any more
+        (folder / name).unlink(missing_ok=True)
     return folder / "report.html"
 
 

@@ -11,8 +11,8 @@ import pandas as pd
 from scenehop import ScenehopError
 from scenehop.app.study import scores, statistics
 from scenehop.app.study.design import AttentionCheck
-from scenehop.app.study.frozen import DATA, PILOT, Frozen
-from scenehop.app.study.log import Log
+from scenehop.app.study.frozen import DATA, DRAWINGS, EDITOR_OF, PILOT, Frozen
+from scenehop.app.study.log import Event, Log
 from scenehop.app.study.progress import Progress, Step
 
 KS = 1, 5, 10
@@ -47,7 +47,8 @@ class Results:
         self.log = Log(frozen.folder / (PILOT if simulated else DATA))
         self.people: list[Progress] = []
         self.exclusions: dict[str, str] = {}
-        if unknown := set(exclude) - set(self.log.ids()):
+        exclude = {id.strip().casefold() for id in exclude}
+        if unknown := exclude - set(self.log.ids()):
             raise ScenehopError(f"There is no participant {min(unknown)!r} to exclude.")
         for events in sorted(map(self.log.events, self.log.ids()), key=lambda events: events[0]["time"]):
             id = events[0]["participant"]
@@ -80,6 +81,7 @@ class Results:
             "summary": self.summary,
             "comparisons": self.comparisons,
             "hits_by_turn": self.hits_by_turn,
+            "versions": self.versions,
         }
         return {name: table.assign(simulated=self.simulated) for name, table in tables.items()}
 
@@ -142,6 +144,34 @@ class Results:
         found = [(*key, *statistics.estimate(each.to_numpy(), 0, 100)) for key, each in means.groupby(keys)]
         return pd.DataFrame(found, columns=[*keys, *statistics.Estimate._fields])
 
+    @cached_property
+    def versions(self) -> pd.DataFrame:
+        """Each version that someone met of each part of the search. It is read from the events, which cannot lag."""
+        rows = [
+            (part, version, person.id, event["time"])
+            for person, step in self.searches()
+            for event in step.events
+            for part, version in self._versions(event).items()
+            if version != "none"
+        ]
+        met = pd.DataFrame(rows, columns=["part", "version", "id", "time"]).groupby(["part", "version"], as_index=False)
+        table = met.agg(first=("time", "min"), last=("time", "max"), participants=("id", "nunique"))
+        return table.sort_values(["part", "first"])
+
+    @property
+    def changed(self) -> list[str]:
+        """The parts of the search that were not the same throughout."""
+        return [*self.versions.part[self.versions.part.duplicated()].unique()]
+
+    def _versions(self, event: Event) -> dict[str, str]:
+        logged = event["versions"]
+        return {
+            "Scenehop": logged["scenehop"],
+            "the gallery": logged["gallery"],
+            DRAWINGS: logged.get("drawings", self.frozen.record.versions[DRAWINGS]),  # the first logs leave it out
+            EDITOR_OF.format(event["condition"]): logged["editor"],
+        }
+
     def _best_ranks(self, step: Step) -> Any:
         ranks = [event["rank"] for event in step.of("turn")]
         return scores.best_ranks(ranks, self.design.limits.turns, self.frozen.record.pictures)
@@ -174,6 +204,7 @@ class Results:
             "best_rank": int(best[-1]),
             "bri": scores.bri(best),
             "interrupted": any("interrupted" in event for event in step.events),
+            "editor": " > ".join(dict.fromkeys(event["versions"]["editor"] for event in step.events)),
         }
 
     def _participants(self) -> Iterator[Row]:
@@ -196,6 +227,7 @@ class Results:
                     "rank": event["rank"],
                     "seconds": event["elapsed"],
                     "system_seconds": event["took"],
+                    "editor": event["versions"]["editor"],
                 }
 
     def _answers(self) -> Iterator[Row]:

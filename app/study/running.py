@@ -201,7 +201,7 @@ def _saving() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        _logger.error("An action could not be saved, and the participant was asked to try again: %s", error)
+        _logger.error("A participant's action could not be saved, and does not count: %s", error)
         raise ScenehopError(NOT_SAVED) from error
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -9,7 +10,6 @@ from pydantic import TypeAdapter
 from scenehop import Edit, Graph, ScenehopError, Session
 from scenehop.app import actions
 from scenehop.app.study.design import Task
-from scenehop.app.study.editors import find_editor
 from scenehop.app.study.frozen import Frozen
 from scenehop.app.study.log import Event
 from scenehop.app.study.progress import Step
@@ -39,7 +39,7 @@ class Search:
         self.turns, self.wrong_picks = len(step.of("turn")), len(step.of("choose"))
         self._lead = -frozen.design.tasks.target_seconds
         self._logged: Edit | None = None
-        self._editor = load_editor(find_editor(frozen.folder, self.condition, frozen.gallery).spec)
+        self._editor = load_editor(frozen.editor(self.condition).spec)
         if self.condition.kind == "embedding":
             self.session: Session = EmbeddingSession(frozen.embedded, self.task.start, self._edit)
         else:
@@ -47,7 +47,8 @@ class Search:
         for event in step.events:
             if event["type"] in ("turn", "move"):
                 self._logged = _EDIT.validate_python(event["edit"]) if "edit" in event else None
-                actions.apply(self.session, event["action"])
+                with suppress(ScenehopError):  # an upgrade may rank otherwise, which must not shut anyone out
+                    actions.apply(self.session, event["action"])
         self._logged = None
         # The clock stands at the last event, so a participant loses no time while the server is down.
         self.set_clock(step.events[-1]["elapsed"] if step.events else self._lead)

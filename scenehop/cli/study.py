@@ -79,8 +79,9 @@ def serve(args: argparse.Namespace) -> None:
         )
     frozen = freeze(args.folder, args.amend)
     with claimed(args.folder), tempfile.TemporaryDirectory() as scratch:
-        study = Study(frozen, Log(Path(scratch) if args.preview else args.folder / DATA))
-        page = Page(study, args.preview).launch(host, port)
+        log = Log(Path(scratch) if args.preview else args.folder / DATA)
+        log.check()
+        page = Page(Study(frozen, log), args.preview).launch(host, port)
         print(f"The {'preview' if args.preview else 'study'} is at {page.local_url}  (Ctrl+C stops it)", flush=True)
         page.block_thread()
 
@@ -117,6 +118,8 @@ def report(args: argparse.Namespace) -> None:
     results = Results(frozen, simulated=args.pilot or not Log(args.folder / DATA).ids(), exclude=args.exclude)
     page, who = write_report(results), "Simulated participants" if results.simulated else "Participants"
     print(f"{who}: {len(results.included)} counted, {len(results.exclusions)} excluded. The report is {page}")
+    if results.changed:
+        print(f"The search changed during this study: {', '.join(results.changed)}. See versions.csv beside it.")
 
 
 def _with_data(folder: Path) -> "Frozen":

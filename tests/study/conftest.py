@@ -1,5 +1,6 @@
 import random
 import runpy
+import shutil
 import sys
 import zlib
 from itertools import combinations
@@ -15,7 +16,7 @@ from hub import TOKEN, Hub
 from studies import THINGS, write_study
 
 from scenehop import Picture
-from scenehop.app.study import remote
+from scenehop.app.study import editors, remote
 from scenehop.retrieval.store import write
 from scenehop.scenes import photos
 
@@ -37,6 +38,14 @@ def gallery(tmp_path_factory):
 @pytest.fixture
 def make_study(gallery, tmp_path):
     return lambda **changes: write_study(tmp_path / "study", gallery, **changes)
+
+
+@pytest.fixture
+def shipped(monkeypatch, tmp_path):
+    """The file that stands for the shipped ISE. It holds the small program editor, and a test may overwrite it."""
+    path = shutil.copy(editors.SHIPPED["programs"], tmp_path / "ise.safetensors")
+    monkeypatch.setitem(editors.SHIPPED, "ise", path)
+    return path
 
 
 @pytest.fixture(autouse=True)

@@ -16,7 +16,9 @@ from scenehop.app.study.log import Log
 from scenehop.app.study.paperwork import start_study
 from scenehop.app.study.pilot import next_action
 from scenehop.app.study.running import Study, Visitor
+from scenehop.cli import main
 
+SAMPLES = Path(__file__).parents[1] / "samples"
 THINGS = ["dog", "cat", "horse", "tree", "car", "boat", "kite", "bench", "lamp", "book", "apple", "clock"]
 
 
@@ -37,6 +39,10 @@ def change(folder, **changes):
     for key, value in changes.items():
         design[key] = design[key] | value if isinstance(value, dict) else value
     (folder / "study.toml").write_text(tomlkit.dumps(design), "utf-8")
+
+
+def study(*arguments):
+    assert main(["study", *map(str, arguments)]) == 0
 
 
 class Clock:

@@ -3,7 +3,6 @@ import io
 import math
 import re
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,21 +10,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from studies import Clock, Person, change, start
+from studies import SAMPLES, Clock, Person, change, start, study
 
 from scenehop.app.study import scores, statistics
 from scenehop.app.study.log import Log
 from scenehop.app.study.spreadsheet import as_csv
 from scenehop.cli import main
 
-SAMPLE = Path(__file__).parents[1] / "samples" / "study-1"
 # Student's sleep data, whose tests many textbooks print.
 FIRST = np.array([0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0])
 SECOND = np.array([1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4])
-
-
-def study(*arguments):
-    assert main(["study", *map(str, arguments)]) == 0
 
 
 def test_bri_of_a_worked_example():
@@ -138,7 +132,7 @@ def test_the_report_counts_participants_not_searches_and_lists_who_is_left_out(m
     for seconds in [(10, 20), (40, 60), (30, 20), (70, 70)]:
         takes(*seconds)
     inattentive, doubted, gone = takes(1, 1, check="Often"), takes(2, 2), Person(running).begin().progress.id
-    study("report", folder, "--exclude", doubted)
+    study("report", folder, "--exclude", doubted.upper())
     summary = pd.read_csv(folder / "report" / "summary.csv").set_index(["measure", "condition"])
     assert summary.loc["seconds", "full"][["n", "mean", "high"]].tolist() == pytest.approx(
         [2, 20, 20 + 12.7062 * 5], 1e-5
@@ -168,7 +162,7 @@ def test_a_report_before_anyone_has_finished_shows_what_there_is(make_study):
 
 
 def test_a_study_stored_in_format_1_is_still_read(tmp_path):
-    study("report", folder := shutil.copytree(SAMPLE, tmp_path / "study"))
+    study("report", folder := shutil.copytree(SAMPLES / "study-1", tmp_path / "study"))
     turns = pd.read_csv(folder / "report" / "turns.csv")
     assert turns[["request", "rank"]].to_numpy().tolist() == [["replace the dog with a cat", 1], ["with a tree", 1]]
     assert pd.read_csv(folder / "report" / "summary.csv").set_index("measure")["mean"].success == 100

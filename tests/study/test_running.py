@@ -218,6 +218,7 @@ def test_a_line_torn_anywhere_loses_nothing_before_it(make_study):
     "save",
     [
         lambda content: b"\xef\xbb\xbf" + content,
+        lambda content: b"\xef\xbb\xbf\r\n" + content,
         lambda content: content.replace(b"\n", b"\r\n"),
         lambda content: content.replace(b"\n", b"\n\n"),
         lambda content: content.rstrip(),

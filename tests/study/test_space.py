@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import types
@@ -13,7 +14,7 @@ from studies import Person, call, change, every_byte, serving
 
 from scenehop import Gallery, ScenehopError
 from scenehop.app.space import host
-from scenehop.app.study.frozen import DATA, Frozen
+from scenehop.app.study.frozen import DATA, Frozen, freeze
 from scenehop.app.study.log import Log
 from scenehop.app.study.remote import Remote
 from scenehop.app.study.running import Study
@@ -182,6 +183,33 @@ def test_a_failed_push_can_be_made_again_and_an_amendment_reaches_the_space(stor
     assert space(*arguments, "ada/free", "--amend", "a typo") == 0
     assert hub.spaces["ada/free"]["restarts"] == 1
     assert as_on_a_space(tmp_path / "restarted").design.texts.debriefing == "Thanks!"
+
+
+def test_a_space_keeps_the_weights_that_its_study_began_with(make_study, tmp_path, shipped):
+    folder = make_study(conditions=[{"name": "graphs"}], pictures={"count": 12})
+    arguments = tmp_path / "out", "--study", folder, "--storage", BUCKET, "--yes"
+    first = shipped.read_bytes()
+    assert space(*arguments) == 0
+    Person(as_on_a_space(tmp_path / "space"), "token").begin()
+    shipped.write_bytes(b"the weights of an upgrade")
+    for n, mishap in enumerate([freeze, lambda folder: shutil.rmtree(folder / "frozen" / "editors")]):
+        mishap(folder)  # at first this machine knows of no data, and so takes the new weights
+        assert space(*arguments) == 0
+        frozen = (study := as_on_a_space(tmp_path / f"restart {n}")).frozen
+        assert frozen.editor(frozen.design.conditions[0]).file.read_bytes() == first
+        (person := Person(study, "token")).do("show")
+        person.do("ask", request="add a cube")
+        assert person.events[-1]["versions"] == person.events[1]["versions"]
+
+
+def test_an_editors_requirements_are_read_as_people_save_them(make_study, tmp_path, capsys):
+    folder = make_study(pictures={"count": 12})
+    (folder / "requirements.txt").write_bytes("mine==1\r\n".encode("utf-16"))
+    assert space(tmp_path / "out", "--study", folder) == 1
+    assert "requirements.txt is not in UTF-8" in capsys.readouterr().err
+    (folder / "requirements.txt").write_bytes("mine==1\r\n".encode("utf-8-sig"))
+    assert space(tmp_path / "out", "--study", folder) == 0
+    assert (tmp_path / "out" / "requirements.txt").read_text("utf-8").splitlines()[-1] == "mine==1"
 
 
 def test_another_studys_bucket_is_not_taken_over(stored, tmp_path):
