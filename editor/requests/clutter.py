@@ -54,8 +54,14 @@ def _bystanders(draft: Draft, barred: set[str], dice: Dice) -> list[Thing]:
     """Some are twins of one another, and some come close to what the request names."""
     names, named, table = draft.names(), draft.naming(), lexicon.names()
     bystanders: list[Thing] = []
-    for _ in range(dice.rng.choice(BYSTANDERS)):
-        if bystanders and dice.chance(0.12):
+    # What a request rules out is often missing from the graph, and then nothing else may go in its place.
+    decoys = dice.rng.choice([0, 1, 2, 3]) if draft.absent else 0
+    for n in range(decoys + dice.rng.choice(BYSTANDERS)):
+        if n < decoys:
+            missing = dice.rng.choice(draft.absent)
+            alike = dice.rng.choice(_look_alikes().get(missing.split()[-1], [missing]))
+            name = dice.rng.choices([dice.sibling(missing), dice.draw("bystander"), alike], [5, 4, 1])[0]
+        elif bystanders and dice.chance(0.12):
             name = dice.rng.choice(bystanders).name
         elif names and dice.chance(0.17):
             name = dice.sibling(dice.rng.choice(names))

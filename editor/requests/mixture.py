@@ -14,7 +14,7 @@ from scenehop.editor.requests.draft import Draft
 from scenehop.editor.requests.templates import Templates
 
 SHARES = {"labelled": 0.36, "captions": 0.07, "templates": 0.57}
-REFERENCES = {reference.multiply: 0.2, reference.single_out: 0.12, reference.lose: 0.13, reference.paraphrase: 0.15}
+REFERENCES = {reference.multiply: 0.2, reference.single_out: 0.12, reference.lose: 0.16, reference.paraphrase: 0.15}
 
 
 @dataclass
