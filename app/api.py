@@ -9,7 +9,7 @@ from scenehop import ScenehopError
 from scenehop.app.actions import field
 from scenehop.app.pictures import Pictures
 from scenehop.app.render import LARGE
-from scenehop.app.server import THREADS
+from scenehop.app.server import THREADS, TURNSTILE
 from scenehop.app.source import Source
 from scenehop.app.visit import Visit
 from scenehop.app.visitors import Visitors
@@ -41,7 +41,8 @@ def add(visitors: Visitors[list[Visit]], source: Callable[[str], Source], pictur
         the first), from the picture `start`, or with no start from the request alone."""
         texts = {"request": request, "search": search, "gallery": gallery, "start": start}
         try:
-            return take(**{key: field(texts, key, str) for key in texts}, k=k)
+            with TURNSTILE.place():
+                return take(**{key: field(texts, key, str) for key in texts}, k=k)
         except (ScenehopError, GraphError) as error:
             raise gr.Error(str(error), print_exception=False) from None
 

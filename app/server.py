@@ -22,9 +22,11 @@ from scenehop.app import address, render
 from scenehop.app.actions import Action
 from scenehop.app.actions import field as checked
 from scenehop.app.guard import LOOPBACK, MAX_UPLOAD, Guard
+from scenehop.app.turnstile import Turnstile
 from scenehop.graph import GraphError
 
 THREADS = 8  # more would only share the same cores, and each holds memory
+TURNSTILE = Turnstile()
 _STYLES = "base.css", "search.css", "diagram.css"
 _SCRIPTS = "pointing.js", "page.js"
 
@@ -58,7 +60,8 @@ def blocks(
 
     def act(data: Any) -> dict[str, Any]:
         try:
-            reply = answer(_call(data))
+            with TURNSTILE.place():
+                reply = answer(_call(data))
         except (ScenehopError, GraphError) as error:
             reply = Reply(error=str(error))
         except Exception:  # such as a fault in someone's own editor

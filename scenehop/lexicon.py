@@ -122,6 +122,7 @@ def plural(name: str) -> str:
     return start + space + (irregular or re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|x|ch|sh)$", r"\1e", last)) + "s")
 
 
+@lru_cache(10_000)
 def with_article(name: str) -> str:
     """So "an apple", but "snow" and "scissors" as they are."""
     last = name.rpartition(" ")[2]
@@ -141,6 +142,7 @@ def quantity(attribute: str) -> str | None:
     return str(int(word)) if word.isdecimal() and len(word) < 4 else _QUANTITIES.get(word)
 
 
+@lru_cache(10_000)
 def count(attribute: str) -> int:
     """How many things an object with this attribute stands for; 0 if it does not say."""
     amount = quantity(attribute) or ""
@@ -163,7 +165,8 @@ def is_a(name: str, other: str) -> bool:
 
 
 def how_many(graph: Graph, name: str) -> int:
-    return sum(max([1, *map(count, item.attributes)]) for item in graph.objects if is_a(item.name, name))
+    word, senses = names().canonical(name), names().senses
+    return sum(max([1, *map(count, item.attributes)]) for item in graph.objects if word in senses(item.name))
 
 
 def are_alike(a: str, b: str) -> bool:
