@@ -115,7 +115,7 @@ class Searcher:
         if isinstance(self.costs, SoftCosts):
             weights = soft_weights(query, self.costs, self.vocabulary)
         else:
-            weights = plain_weights(query.graph, self.costs)
+            weights = plain_weights(query, self.costs)
         look = None
         if self.store.looks is not None and query.look is not None:
             if not isinstance(query.look, str):

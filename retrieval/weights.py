@@ -1,6 +1,7 @@
 """Spreads a query's weight over its wishes and its context. The shortlist and the rerank both work from the result."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import NamedTuple
 
 from scenehop.graph import Graph
@@ -43,8 +44,8 @@ def soft_weights(query: Query, costs: SoftCosts, vocabulary: Vocabulary) -> Weig
     return Weights(terms, len(wishes), sum(weight for part, weight in context if not (part.attributes or part.other)))
 
 
-def plain_weights(graph: Graph, costs: PlainCosts) -> Weights:
-    terms = []
+def plain_weights(query: Query, costs: PlainCosts) -> Weights:
+    graph, terms = query.graph, []
     for item in graph.objects:
         node, named = (item.id,), item.name != WILDCARD
         labels = [label for label in item.attributes if label not in costs.places]
@@ -58,6 +59,12 @@ def plain_weights(graph: Graph, costs: PlainCosts) -> Weights:
         Term(Wish(ANYTHING, (), each.predicate, ANYTHING, (each.subject, each.object)), costs.relation, 0)
         for each in graph.relations
     ]
+    # Where the edited graph is not in the gallery, the rest of the scene must not outvote the last request.
+    newest = max((wish.turn for wish in query.wishes), default=0)
+    for wish in query.wishes:
+        if wish.turn == newest and not wish.absent:
+            name, other = (ANYTHING if each == WILDCARD else each for each in (wish.name, wish.other))
+            terms.append(Term(replace(wish, name=name, other=other), 1.0, 0))
     return Weights(terms, 0, 0.0)
 
 

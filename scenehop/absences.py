@@ -15,8 +15,8 @@ _POINTING = {"that", "this", "other", "first", "second", "third", "last"}
 def absences(
     source: Graph, edit: Edit, changes: Diff, request: str, wanted: Sequence[Wish], known: Container[str]
 ) -> list[Wish]:
-    """None of them contradicts what the same edit wants."""
-    before, said = source.by_id(), _phrases(request)
+    """None of them contradicts another, or what the same edit wants."""
+    before, said = source.by_id(), phrases(request)
     gone = {part.id for part in changes.gone if isinstance(part, Object)}
     named = {id for id, item in before.items() if any(is_a(item.name, phrase) for phrase in said)}
     found: list[Wish] = []
@@ -36,7 +36,8 @@ def absences(
             if not made_way_for_the_new:
                 found.append(Wish(before[part.subject].name, (), part.predicate, before[part.object].name, count=NONE))
     found += map(_of_phrase, edit.absent)
-    return [each for each in found if not any(rules_out(each, wish) for wish in wanted)]
+    found = [each for each in found if not any(rules_out(each, wish) for wish in wanted)]
+    return [each for each in found if not any(rules_out(other, each) for other in found)]
 
 
 def rules_out(absence: Wish, wish: Wish) -> bool:
@@ -99,7 +100,7 @@ def _of_phrase(phrase: str) -> Wish:
     return Wish(name, tuple(label for label in attributes if not lexicon.quantity(label)), count=NONE)
 
 
-def _phrases(request: str) -> list[str]:
+def phrases(request: str) -> list[str]:
     """Every run of up to three words."""
     words = re.findall(r"[\w-]+", request.casefold())
     return [" ".join(words[start : start + n]) for n in (1, 2, 3) for start in range(len(words) - n + 1)]

@@ -8,7 +8,7 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 from scenehop import lexicon
-from scenehop.absences import absences, rules_out
+from scenehop.absences import absences, phrases, rules_out
 from scenehop.editor.edit import Edit
 from scenehop.graph import Attribute, Diff, Graph, Object, Part, Relation, diff
 from scenehop.lexicon import how_many, is_a
@@ -25,7 +25,8 @@ def derive(
 ) -> tuple[Wish, ...]:
     """The wishes after an edit, tied to the objects of the edited graph. `known` holds the gallery's names."""
     changes = diff(source, edit.graph)
-    wanted = [wish for part in (*changes.new, *edit.kept) for wish in _wished(part, source, edit.graph, changes)]
+    wanted = [wish for part in changes.new for wish in _wished(part, source, edit, changes)]
+    wanted += [wish for part in edit.kept for wish in _wished(_as_said(part, request), source, edit, changes)]
     if "day" not in known:  # few graphs say that it is day
         wanted = [Wish("night", count=NONE) if is_a(wish.name, "day") else wish for wish in wanted]
     new = [*wanted, *absences(source, edit, changes, request, wanted, known)]
@@ -61,8 +62,17 @@ def without(
     )
 
 
-def _wished(part: Part, source: Graph, graph: Graph, changes: Diff) -> Iterator[Wish]:
-    objects = graph.by_id()
+def _as_said(part: Part, request: str) -> Part:
+    """Whoever asks for "a person" while a woman is on screen has not asked for a woman."""
+    if not isinstance(part, Object):
+        return part
+    words = {lexicon.names().canonical(phrase) for phrase in phrases(request)}
+    own, *broader = lexicon.names().senses(part.name)
+    return part if own in words else replace(part, name=next((each for each in broader if each in words), part.name))
+
+
+def _wished(part: Part, source: Graph, edit: Edit, changes: Diff) -> Iterator[Wish]:
+    graph, objects = edit.graph, edit.graph.by_id()
     if isinstance(part, Relation):
         name, other = objects[part.subject].name, objects[part.object].name
         if not (is_a(name, "setting") or is_a(other, "setting")):
@@ -86,7 +96,8 @@ def _wished(part: Part, source: Graph, graph: Graph, changes: Diff) -> Iterator[
         name, attributes = lexicon.split(part.name) if part in changes.new else (part.name, ())
         now = how_many(source, name)
         plain = not objects[part.id].attributes and not any(part.id in (r.subject, r.object) for r in graph.relations)
-        if part in changes.added and plain and 0 < now < how_many(graph, name):  # "another dog": a crowd is one node
+        # "Another dog" is a count, as a crowd is one node. "A chair instead of the stool" is not, among other chairs.
+        if part in changes.added and plain and not edit.absent and 0 < now < how_many(graph, name):
             yield Wish(name, count=(how_many(graph, name), UNLIMITED))
         else:
             yield Wish(name, objects=(part.id,))

@@ -272,3 +272,28 @@ def test_the_look_breaks_ties_and_a_burst_is_one_hit(make_gallery):
     pictures = {id: Picture(id, scene("dog"), look=np.array([np.cos(a), np.sin(a)])) for id, a in angles.items()}
     turn = Session(make_gallery(pictures, costs="photos"), "start", scripted).ask("keep dog")
     assert [hit.id for hit in turn.hits] == ["near", "far"]
+
+
+def test_a_thing_on_screen_is_wished_for_under_the_users_own_word(start):
+    for said, wished in ("there should be a person", "a person"), ("keep her", "a girl"), ("a girl person", "a girl"):
+        session = Session(start().gallery, "girl", lambda graph, _: Edit(graph, kept=graph.objects[:1]))
+        assert wishes(session.ask(said)) == [wished]
+
+
+def test_a_twin_that_stands_in_for_something_missing_is_no_count(start):
+    assert wishes(start("pack").ask("+dog, !cat # a dog instead of the cat")) == ["a dog", "no cats"]
+
+
+def test_no_count_is_wished_for_of_what_is_ruled_out(make_gallery):
+    gallery = make_gallery({"chairs": scene("chair/3", "chair", "chair"), "table": scene("table")})
+    session = Session(gallery, "chairs", lambda graph, _: Edit(Graph([Object(0, "chair"), Object(1, "chair")])))
+    assert wishes(session.ask("no chairs")) == ["no chairs"]
+
+
+def test_under_plain_costs_the_rest_of_the_scene_does_not_outvote_the_request(make_gallery):
+    graphs = {
+        "start": scene("cube/red", "sphere/blue"),
+        "still red": scene("cube/red", "sphere/blue/small"),
+        "green": scene("cube/green", "cylinder/yellow"),
+    }
+    assert Session(make_gallery(graphs, costs="crir"), "start", scripted).ask("cube=green").hit.id == "green"
