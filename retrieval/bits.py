@@ -4,7 +4,11 @@ On the CPU it is a product quantiser whose 16 centroids are the 16 patterns of f
 GPU FAISS has no such scan and needs none: there the same bits go into a flat index of half floats.
 """
 
+import os
 import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import Any
 
 import faiss
@@ -13,7 +17,10 @@ from numpy.typing import NDArray
 
 from scenehop.pretrained import may_use_gpu
 
+Codes = Callable[[int, int], NDArray[np.uint8]]  # of the rows from one to another: eight bits a byte, the lowest first
+
 _MOST_FROM_A_GPU = 2048
+_SHARD = 250_000  # rows that are worth a core of their own
 
 
 def device() -> str:
@@ -21,10 +28,9 @@ def device() -> str:
 
 
 class Bits:
-    def __init__(self, codes: NDArray[np.uint8]) -> None:
-        """`codes` holds eight bits a byte, the lowest first."""
+    def __init__(self, rows: int, codes: Codes) -> None:
         self._on_gpu = device() == "cuda"
-        self._index = _gpu_index(codes) if self._on_gpu else _cpu_index(codes)
+        self._index = _gpu_index(codes(0, rows)) if self._on_gpu else _sharded_index(rows, codes)
         self._one_at_a_time = threading.Lock()  # a GPU index is not safe even for concurrent reads
 
     def best(self, vectors: NDArray[np.float32], length: int) -> NDArray[np.int64]:
@@ -35,6 +41,20 @@ class Bits:
         else:
             rows = self._index.search(vectors, length)[1]
         return np.unique(rows[rows >= 0])
+
+
+def _sharded_index(rows: int, codes: Codes) -> Any:
+    """Each core builds and scans a shard of a large index."""
+    count = min(os.cpu_count() or 1, rows // _SHARD)
+    if count < 2:
+        return _cpu_index(codes(0, rows))
+    with ThreadPoolExecutor(count) as pool:
+        spans = pairwise(rows * n // count for n in range(count + 1))
+        shards = list(pool.map(lambda span: _cpu_index(codes(*span)), spans))
+    index = faiss.IndexShards(shards[0].d, True, True)  # in threads, and with rows numbered through
+    for shard in shards:
+        index.add_shard(shard)
+    return index
 
 
 def _cpu_index(codes: NDArray[np.uint8]) -> Any:

@@ -45,7 +45,7 @@ class PlainShortlist:
         rows, bits = rows[bits >= 0], bits[bits >= 0]
         codes = np.zeros((len(store), (self._width + _COUNTS) // 8), np.uint8)
         np.bitwise_or.at(codes, (rows, bits >> 3), (1 << (bits & 7)).astype(np.uint8))
-        self._index = Bits(codes)
+        self._index = Bits(len(codes), lambda start, stop: codes[start:stop])
 
     def rows(self, graph: Graph, weights: Weights, k: int) -> NDArray[np.int64]:
         """The rows with most of the graph's kinds of object, and as many objects."""

@@ -7,7 +7,7 @@ weigh against it. Attributes, counts and halves of relations share the remaining
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from numba import njit
@@ -47,7 +47,8 @@ class Shortlist:
         for sense, bit in self._own.items():
             self._extras[bit] = saliences[names.equals.get(sense, [])].sum() / uses[sense]
 
-        codes = _embed(
+        codes = partial(
+            _embed,
             store.packed,
             self._width // 8,
             _padded([bit for sense in senses for bit in self._name_bits(sense)] for senses in names.senses),
@@ -57,7 +58,7 @@ class Shortlist:
             _padded(map(_hash, _converses(senses)) for senses in vocabulary.predicates.senses),
             vocabulary.counts,
         )
-        self._bits = Bits(codes)
+        self._bits = Bits(len(store), codes)
         self._nearness = lru_cache(4096)(self._near_bits)
 
     def rows(self, graph: Graph, weights: Weights, k: int) -> NDArray[np.int64]:
@@ -164,8 +165,11 @@ def _embed(
     predicates: Ints,
     converses: Ints,
     counts: Ints,
+    start: int,
+    stop: int,
 ) -> NDArray[np.uint8]:
-    codes = np.zeros((len(graphs.object_starts) - 1, width), np.uint8)
+    codes = np.zeros((stop - start, width), np.uint8)
+    object_starts, relation_starts = graphs.object_starts[start:], graphs.relation_starts[start:]
     totals = np.zeros(8 * width, np.int64)
 
     def mark(row: int, bit: int) -> None:
@@ -177,7 +181,7 @@ def _embed(
                 mark(row, _shared_bit(role, name_hashes[graphs.names[item]], senses[label, n]))
 
     for row in range(len(codes)):
-        first, last = graphs.object_starts[row], graphs.object_starts[row + 1]
+        first, last = object_starts[row], object_starts[row + 1]
         for item in range(first, last):
             things = 1
             for at in range(graphs.attribute_starts[item], graphs.attribute_starts[item + 1]):
@@ -192,7 +196,7 @@ def _embed(
                     totals[bit] += things
                     for count in range(2, min(totals[bit], _MOST_COUNTED) + 1 if bit >= _SHARED_BITS else 0):
                         mark(row, _shared_bit(_COUNTS, bit, count))
-        for r in range(graphs.relation_starts[row], graphs.relation_starts[row + 1]):
+        for r in range(relation_starts[row], relation_starts[row + 1]):
             subject, label, far = first + graphs.relations[r, 0], graphs.relations[r, 1], first + graphs.relations[r, 2]
             mark_each(row, _DOES, subject, predicates, label)
             mark_each(row, _UNDERGOES, far, predicates, label)

@@ -72,7 +72,9 @@ def load(path: Path) -> Ise:
             tensors[name] = (tensors[name] * tensors.pop(f"{name}.scale").float()).flatten(1)
         with safe_open(pretrained.fetch(config.base) / "model.safetensors", "pt") as base:
             name = next(name for name in base.keys() if name.endswith("word_embeddings.weight"))  # noqa: SIM118
-            model = Ise(config, base.get_tensor(name).float())
+            pieces = base.get_tensor(name).float()
+        with torch.device("meta"):  # drawing random weights only to replace them would slow every start
+            model = Ise(config, pieces)
         model.load_state_dict(tensors, assign=True)
     except (KeyError, TypeError, RuntimeError) as error:
         raise ScenehopError(f"{path} does not hold the weights of an ISE editor.") from error

@@ -1,6 +1,7 @@
 """The command line. Each module here adds one command, and imports what it needs only when that command runs."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -23,6 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if "words" not in args or any(word.startswith("-") for word in rest):
             parser.error(f"unrecognized arguments: {' '.join(rest)}")
         args.words += rest
+    gc.set_threshold(50_000)  # at the usual 700, collecting takes a fifth of a start, and of a large import
     try:
         return args.run(args) or 0
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

@@ -1,6 +1,8 @@
 """The exact graph edit distance: inserting, deleting or relabelling an object, attribute or relation costs 1."""
 
+import os
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from scenehop.graph.model import Graph, GraphError
 from scenehop.graph.packed import Packed, Packer
 
 BUDGET = 4_000_000_000  # a few seconds for one pair
+_PIECE = 64  # pairs that are worth a thread
 _LARGEST_TABLE = 5_000_000  # pairs of relations: about 400 MB of tables
 
 
@@ -18,7 +21,7 @@ def distance(a: Graph, b: Graph, *, budget: int = BUDGET) -> float:
 
 
 def distances(pairs: Iterable[tuple[Graph, Graph]], *, budget: int = BUDGET) -> list[float]:
-    """The distance of each pair. A graph that stands in several pairs is read once."""
+    """The distance of each pair, on all cores. A graph that stands in several pairs is read once."""
     packer, rows, indices = Packer(), dict[int, int](), []
     for pair in list(pairs):  # the list keeps every graph alive, and so its id() its own
         for graph in pair:
@@ -26,7 +29,13 @@ def distances(pairs: Iterable[tuple[Graph, Graph]], *, budget: int = BUDGET) -> 
                 rows[id(graph)] = len(rows)
                 packer.add(graph)
             indices.append(rows[id(graph)])
-    found = _distances(packer.take(), np.array(indices, np.int32).reshape(-1, 2), budget)
+    graphs, table = packer.take(), np.array(indices, np.int32).reshape(-1, 2)
+    if len(table) <= _PIECE:
+        found = _distances(graphs, table, budget)
+    else:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            pieces = np.array_split(table, min(len(table) // _PIECE + 1, 8 * (os.cpu_count() or 1)))
+            found = np.concatenate(list(pool.map(lambda piece: _distances(graphs, piece, budget), pieces)))
     if (found < 0).any():
         raise GraphError("these graphs are too large and too tangled for an exact distance within the work budget")
     return found.tolist()

@@ -59,7 +59,7 @@ def best_mapping(
                 cell = i * m + columns[c]
                 claim = _bound_links(starts[cell], starts[cell + 1], ends, gains, image, taken, most)
                 table[r, c] = node_savings[i, columns[c]] + claim
-        bound = saved[depth] + _assign(table, rows, wide, duals, paths)
+        bound = saved[depth] + _assign(table, rows, wide, duals, paths, max(best, floor) + step - saved[depth])
         budget -= 2 * len(gains) + rows * wide * (4 + rows // 4)
 
         bounds[depth] = -np.inf
@@ -185,35 +185,43 @@ def _bound_links(
 ) -> float:
     """What a cell's links save with mapped objects, plus its half of the most that they could with open ones."""
     anchored, by_a, by_b, last, top = 0.0, 0.0, 0.0, -1, 0.0
-    for at in range(start, stop):
-        u, v, gain = ends[at, 0], ends[at, 1], gains[at]
-        if image[u] == v:
-            anchored += gain
-        elif image[u] == _OPEN and not taken[v]:
-            if u != last:
-                last, top = u, 0.0
-            by_a += max(gain - top, 0.0)
-            by_b += max(gain - most[v], 0.0)
-            top, most[v] = max(top, gain), max(most[v], gain)
-    for at in range(start, stop):
-        most[ends[at, 1]] = 0.0
-    return anchored + min(by_a, by_b) / 2
+    for at in range(np.uint32(start), np.uint32(stop)):  # without branches or signed indices, which cost most here
+        u, v, gain = np.uint32(ends[at, 0]), np.uint32(ends[at, 1]), gains[at]
+        anchored += gain if image[u] == v else 0.0
+        gain = gain if (image[u] == _OPEN) & ~taken[v] else 0.0
+        by_a, top = (by_a + top, gain) if u != last else (by_a, max(top, gain))
+        last, most[v] = u, max(most[v], gain)
+    for at in range(np.uint32(start), np.uint32(stop)):
+        v = np.uint32(ends[at, 1])
+        by_b, most[v] = by_b + most[v], 0.0
+    return anchored + min(by_a + top, by_b) / 2
 
 
 @compiled
-def _assign(table: Floats, rows: int, wide: int, duals: Floats, paths: Ints) -> float:
+def _assign(table: Floats, rows: int, wide: int, duals: Floats, paths: Ints, least_sum: float) -> float:
     """The greatest sum of one cell in each row and column, by shortest augmenting paths.
 
     Leaves each column's row (or -1) in `paths[0]`, and the row and column potentials in `duals[0]` and `duals[1]`.
+    Gives up with -inf once the sum is sure to fall short of `least_sum`.
     """
     for c in range(wide):
         duals[1, c], paths[0, c] = 0.0, -1
+    most = 0.0  # the potentials of the rows so far and of the columns, and each later row's greatest cell
     for row in range(rows):
+        top = 0.0
+        for c in range(wide):
+            top = max(top, table[row, c])
+        duals[0, row] = top
+        most += top
+    for row in range(rows):
+        if most < least_sum:
+            return -np.inf
         top, at = -np.inf, 0
         for c in range(wide):
             value = table[row, c] - duals[1, c]
             if value > top or (value == top and paths[0, c] < 0):
                 top, at = value, c
+        most -= duals[0, row] - top
         duals[0, row] = top
         if paths[0, at] < 0:  # most rows find their best column free
             paths[0, at] = row
@@ -232,6 +240,7 @@ def _assign(table: Floats, rows: int, wide: int, duals: Floats, paths: Ints) -> 
                     if duals[2, c] < least or (duals[2, c] == least and paths[0, c] < 0):
                         nearest, least = c, duals[2, c]
             duals[0, row] -= least
+            most -= least
             for c in range(wide):
                 if paths[2, c]:
                     duals[0, paths[0, c]] -= least

@@ -17,6 +17,10 @@ from scenehop.retrieval.store import write
 NAMES = ["man", "woman", "boy", "girl", "dog", "cat", "horse", "car", "bus", "tree", "bench", "kite", "ball", "cake"]
 
 
+def bits_of(codes):
+    return Bits(len(codes), lambda start, stop: codes[start:stop])
+
+
 def random_scene(rng):
     things = [f"{name}/{rng.choice(['red', 'blue', 'small', '2'])}" for name in rng.sample(NAMES, rng.randint(3, 6))]
     return scene(*things, relations=[(n, rng.choice(["holding", "on", "behind"]), n + 1) for n in range(2)])
@@ -78,16 +82,30 @@ def test_stopping_early_on_hopeless_candidates_changes_no_hit(large):
 def test_the_gpu_shortlist_agrees_with_the_cpus(monkeypatch):
     rng = np.random.default_rng(0)
     codes, vectors = rng.integers(256, size=(5000, 32), dtype=np.uint8), rng.normal(size=(3, 256)).astype(np.float32)
-    gpu = Bits(codes)
+    gpu = bits_of(codes)
     monkeypatch.setenv("SCENEHOP_DEVICE", "cpu")
-    assert {*gpu.best(vectors, 10)} <= {*Bits(codes).best(vectors, 30)}
+    assert {*gpu.best(vectors, 10)} <= {*bits_of(codes).best(vectors, 30)}
 
 
-def test_the_index_finds_the_greatest_inner_products():
+@pytest.mark.parametrize("shard", [1000, 250_000])
+def test_the_index_finds_the_greatest_inner_products(monkeypatch, shard):
+    monkeypatch.setattr("scenehop.retrieval.bits._SHARD", shard)
+    monkeypatch.setattr("os.cpu_count", lambda: 3)
     rng = np.random.default_rng(0)
     codes, vector = rng.integers(256, size=(5000, 32), dtype=np.uint8), rng.normal(size=256).astype(np.float32)
     exact = np.argsort(-np.unpackbits(codes, axis=1, bitorder="little").astype(float) @ vector)
-    assert {*exact[:10]} <= {*Bits(codes).best(vector[None], 20)}
+    assert {*exact[:10]} <= {*bits_of(codes).best(vector[None], 20)}
+
+
+def test_shards_change_no_hit(make_gallery, monkeypatch):
+    rng = random.Random(0)
+    whole = make_gallery({str(n): random_scene(rng) for n in range(4000)})
+    queries = [random_query(rng) for _ in range(10)]
+    expected = [whole.searcher.search(query, 1) for query in queries]
+    monkeypatch.setattr("scenehop.retrieval.bits._SHARD", 1000)
+    monkeypatch.setattr("os.cpu_count", lambda: 3)
+    sharded = Gallery.open(whole.folder)
+    assert [sharded.searcher.search(query, 1) for query in queries] == expected
 
 
 def plain_cost(query, picture, images):

@@ -5,7 +5,7 @@ import math
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, BinaryIO, NamedTuple
 
 import ijson
@@ -184,6 +184,11 @@ def _graph(
 
 
 def _label(text: Any, what: str) -> str:
+    return _tidy(text, what) if type(text) is str else checked_label(text, what)
+
+
+@lru_cache(100_000)
+def _tidy(text: str, what: str) -> str:
     return " ".join(checked_label(text, what).lower().split())
 
 
