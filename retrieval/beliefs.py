@@ -21,6 +21,7 @@ class Beliefs:
         self._store, self._drawn, self._embed = store, vocabulary.names.kinds, embed
         self._senses = [lexicon.names().senses(name) for name in store.about.get("vocabulary", ())]
         self.of = lru_cache(256)(self._of)
+        self.leaning = lru_cache(256)(self._leaning)
         self._deviations = lru_cache(64)(self._standardised)
 
     def _of(self, name: str) -> Row | None:
@@ -32,6 +33,14 @@ class Beliefs:
         if word in self._drawn or store.looks is None or self._embed is None:
             return None
         return 1 / (1 + np.exp(2 * (_STANDS_OUT - self._deviations(name))))
+
+    def _leaning(self, name: str) -> Row:
+        """How the looks of this gallery's pictures with the thing differ from those without: a regression."""
+        assert self._store.looks is not None
+        if (chances := self.of(name)) is None:
+            return np.zeros(self._store.looks.shape[1], np.float32)
+        centred = chances - chances.mean()
+        return centred @ self._store.looks / (centred @ centred + 1)
 
     def doubt(self, wish: Wish) -> Row | None:
         """From 0 to 1 for each parsed picture: how little its embedding bears out a wished attribute or relation.

@@ -13,7 +13,7 @@ class SoftCosts:
     recency: float = 2.0  # the newest wishes weigh this much more for each older one; 2 outweighs them all
     context: float = 1.0  # all the other parts of the edited graph together
     extra: float = 1.0  # the most that a picture's other objects cost together
-    look: float = 0.0  # times the cosine distance between the picture's embedding and that of the one before
+    look: float = 0.0  # times the cosine distance between the picture's look and the wanted one
     surprise: float = 7.0  # the −log p from which an uncertain wish counts as wholly missed
     doubt: float = 0.0  # of a wished detail's weight, for a parsed picture whose embedding does not bear it out
     burst: float | None = None  # the cosine from which two pictures are near-duplicates, and one hit
@@ -34,7 +34,7 @@ _CELLS = frozenset(f"{row}-{column}" for row in ("top", "middle", "bottom") for 
 
 COSTS: dict[str, Costs] = {
     "labelled": SoftCosts(look=0.3),
-    "photos": SoftCosts(recency=0.1, context=0.7, extra=0.7, look=3.0, doubt=0.7, burst=0.97),
+    "photos": SoftCosts(recency=0.1, context=0.7, extra=0.7, look=2.5, doubt=0.7, burst=0.97),
     "css": PlainCosts(attribute=1 / 3, relation=0.0, places=_CELLS),
     "crir": PlainCosts(attribute=1 / 4, relation=1 / 16),
 }

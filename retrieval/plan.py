@@ -92,8 +92,7 @@ def make_plan(
                 term[PREDICATE] = term[CONVERSE] = predicates.row(vocabulary.predicates, ANYTHING, near)
             elif converse := words.remark.get(words.canonical(part.predicate)):
                 term[CONVERSE] = predicates.row(vocabulary.predicates, converse, 0.0)
-        about_a_thing = t < weights.wished and not (part.attributes or part.predicate) and (part.objects or part.absent)
-        if about_a_thing and (belief := beliefs.of(part.name)) is not None:
+        if t < weights.wished and part.is_about_a_thing and (belief := beliefs.of(part.name)) is not None:
             term[BELIEF] = len(likely)
             likely.append(belief)
         terms.append(term)

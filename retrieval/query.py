@@ -8,6 +8,8 @@ from scenehop.graph import Graph
 UNLIMITED = 1_000_000
 NONE = (0, 0)
 
+Look = tuple[float, ...] | str  # an embedding, or the id of the picture whose embedding it is
+
 
 @dataclass(frozen=True, slots=True)
 class Wish:
@@ -29,6 +31,11 @@ class Wish:
     def absent(self) -> bool:
         return self.count == NONE
 
+    @property
+    def is_about_a_thing(self) -> bool:
+        """Whether it asks only that a thing be there, or not be there."""
+        return not (self.attributes or self.predicate) and bool(self.objects or self.absent)
+
     def __str__(self) -> str:
         """In plain words: "a red car", "a boy holding a racket", "no cars", "2 dogs"."""
         least, most = self.count or (1, 1)
@@ -47,4 +54,5 @@ class Wish:
 class Query:
     graph: Graph
     wishes: tuple[Wish, ...] = ()
-    look: tuple[float, ...] | str | None = None  # an embedding, or the id of the picture whose embedding it is
+    look: Look | None = None  # of the picture on screen
+    earlier: tuple[Look, ...] = ()  # of the last few before it

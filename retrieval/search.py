@@ -14,6 +14,7 @@ from scenehop.graph import Graph
 from scenehop.retrieval.beliefs import Beliefs, EmbedWord
 from scenehop.retrieval.costs import COSTS, SoftCosts
 from scenehop.retrieval.labels import Vocabulary
+from scenehop.retrieval.looks import wanted_look
 from scenehop.retrieval.plan import BELIEF, MOST, Plan, make_plan
 from scenehop.retrieval.query import Query, Wish
 from scenehop.retrieval.rerank import TIE, Pictures, rerank
@@ -116,15 +117,7 @@ class Searcher:
             weights = soft_weights(query, self.costs, self.vocabulary)
         else:
             weights = plain_weights(query, self.costs)
-        look = None
-        if self.store.looks is not None and query.look is not None:
-            if not isinstance(query.look, str):
-                # A parsed photo's look begins with the embedding that other galleries hold alone.
-                look = np.zeros(width := self.store.looks.shape[1], np.float32)
-                look[: len(query.look)] = query.look[:width]
-                look /= np.linalg.norm(look) or 1
-            elif query.look in self.store:
-                look = self.store.looks[self.store.row(query.look)]
+        look = wanted_look(query, self.store, self.beliefs)
         return weights, *make_plan(weights, self.costs, self.vocabulary, self.beliefs, look)
 
     def _candidates(self, query: Query, weights: Weights, plan: Plan, k: int) -> NDArray[np.int64]:

@@ -20,6 +20,7 @@ from scenehop.suggestions import descriptions, loosened, suggest
 from scenehop.turn import Screen, Turn
 
 MAX_REQUEST = 1000  # characters
+_REMEMBERED = 3  # earlier pictures whose looks still count
 
 
 class Session:
@@ -95,8 +96,9 @@ class Session:
         turn = self.turns[-1]
         if turn.hit is None:
             return turn.before
-        id = turn.hit.id
-        return Screen(id, turn.hit.graph, wishes.carry(turn.wishes, turn.hit), id, turn.before.seen | {id})
+        id, before = turn.hit.id, turn.before
+        earlier = (*before.earlier, *filter(None, [before.look]))[-_REMEMBERED:]
+        return Screen(id, turn.hit.graph, wishes.carry(turn.wishes, turn.hit), id, before.seen | {id}, earlier)
 
     # What a user can do besides asking.
 

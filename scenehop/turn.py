@@ -5,7 +5,7 @@ from typing import Any
 
 from scenehop.editor.edit import Edit
 from scenehop.graph import Diff, Graph, diff
-from scenehop.retrieval.query import Query, Wish
+from scenehop.retrieval.query import Look, Query, Wish
 from scenehop.retrieval.search import Hit
 
 
@@ -16,8 +16,9 @@ class Screen:
     picture: str | None = None  # None before the first request, and for a picture that is not the gallery's
     graph: Graph = Graph()  # noqa: RUF009
     wishes: tuple[Wish, ...] = ()  # tied to the objects of `graph`
-    look: tuple[float, ...] | str | None = None  # as in Query
+    look: Look | None = None
     seen: frozenset[str] = frozenset()  # this picture and those that the user moved on from
+    earlier: tuple[Look, ...] = ()  # the looks of the last few pictures before this one
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +44,7 @@ class Turn:
 
     @property
     def query(self) -> Query:
-        return Query(self.edit.graph, self.wishes, self.before.look)
+        return Query(self.edit.graph, self.wishes, self.before.look, self.before.earlier)
 
     @property
     def conflicts(self) -> bool:

@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
-from scenehop import Edit, Graph, Object, Picture, ScenehopError, Session
+from scenehop import Edit, Graph, Object, Picture, ScenehopError, Session, Wish
 from scenehop.baseline import EmbeddingSession
+from scenehop.retrieval.looks import wanted_look
+from scenehop.retrieval.query import Query
 from scenehop.scenes import photos
 from scenehop.scenes.photos import embed_word
 
@@ -76,3 +78,32 @@ def test_a_detail_that_the_parser_missed_is_judged_by_the_embedding(make_gallery
     gallery = make_gallery(pictures, costs="photos", vocabulary=["car"])
     hit = Session(gallery, editor=lambda *_: Graph((Object(0, "car", ("red",)),))).ask("a red car").hit
     assert hit.id == "red" and [str(wish) for wish in hit.missed] == ["a red car"]
+
+
+def parsed(make_gallery, scenes, names):
+    pictures = {
+        each: Picture(each, Graph(), look=look(*each.split()), presence=np.array([name in each for name in names]))
+        for each in scenes
+    }
+    return make_gallery(pictures, costs="photos", vocabulary=names)
+
+
+def test_a_search_does_not_drift_from_where_it_began(make_gallery):
+    scenes = ["beach sand ocean", "forest dog", "forest dog boat", "beach sand ocean dog boat"]
+    session = Session(parsed(make_gallery, scenes, ["dog", "boat"]), scenes[0], editor)
+    session.ask("+dog")
+    session.pick("forest dog")
+    drifted = Session(session.gallery, "forest dog", editor)
+    gaps = [
+        {hit.id: hit.distance for hit in each.ask("+boat").hits}["beach sand ocean dog boat"]
+        for each in (session, drifted)
+    ]
+    assert gaps[0] < gaps[1] - 0.2
+
+
+def test_the_wanted_look_leans_towards_a_wish_and_away_from_an_absence(make_gallery):
+    gallery = parsed(make_gallery, ["kitchen", "cake", "bus", "boat ocean", "boat lake", "boat beach"], ["boat"])
+    wishes = [Wish("boat", count=(0, 0))], [], [Wish("boat", objects=(0,))]
+    looks = [wanted_look(Query(Graph(), tuple(each), "kitchen"), gallery, gallery.searcher.beliefs) for each in wishes]
+    assert np.linalg.norm(looks, axis=1) == pytest.approx(1)
+    assert np.all(np.diff(looks @ look("ocean")) > 0.02)
