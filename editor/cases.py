@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 from scenehop.editor.edit import Edit
 from scenehop.errors import ScenehopError
 from scenehop.graph import Graph, Part, Relation
+from scenehop.json_input import numbered_lines, parsed
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,16 +62,12 @@ def read_cases(path: Path) -> list[Case]:
     if split := sgm_split(path):
         return read_sgm(split)
     cases = []
-    try:
-        lines = path.read_text("utf-8-sig").split("\n")
-    except UnicodeDecodeError as error:
-        raise ScenehopError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    for number, line in enumerate(lines, 1):
-        try:
-            if line.strip():
-                cases.append(_case(json.loads(line), str(number)))
-        except (ValueError, RecursionError) as error:
-            raise ScenehopError(f"{path}, line {number}: {error}") from error
+    with path.open("rb") as file:
+        for number, line in numbered_lines(file):
+            try:
+                cases.append(_case(parsed(line), str(number)))
+            except ValueError as error:
+                raise ScenehopError(f"{path}, line {number}: {error}") from error
     if not cases:
         raise ScenehopError(f"{path} holds no labelled requests.")
     return cases

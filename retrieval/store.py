@@ -142,12 +142,14 @@ def writing(folder: Path, *, wait: bool = False) -> Iterator[None]:
         _read_manifest(folder, damaged_is_fine=True)
     elif folder.exists() and not (folder / _LOCK).exists() and (folder.is_file() or any(folder.iterdir())):
         raise ScenehopError(f"{folder} holds something that is not a gallery. Choose a new or an empty folder.")
-    folder.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(folder.resolve() / _LOCK, is_singleton=True)
     try:
+        folder.mkdir(parents=True, exist_ok=True)
         lock.acquire(timeout=-1 if wait else 0)
     except filelock.Timeout:
         raise ScenehopError(f"Another program is writing the gallery {folder}. Try again when it has ended.") from None
+    except OSError as error:
+        raise ScenehopError(f"The gallery {folder} cannot be written: {error.strerror}.") from error
     try:
         yield
     finally:

@@ -23,6 +23,7 @@ MAX_OBJECTS = 32
 MAX_RELATIONS = 24
 MAX_ATTRIBUTES = 6
 MAX_WORDS = 80
+MAX_CHARACTERS = 50 * MAX_WORDS
 MAX_LABEL_WORDS = 6
 MAX_WORD_PIECES = 6
 
@@ -99,12 +100,12 @@ class Reader:
 
     def read(self, graph: Graph, request: str, plain: bool = False) -> Reading:
         """With `plain` the lexicon is not asked, which in training teaches the network to do without it."""
-        text = WORD.sub(lambda word: self._spelled(word[0], graph), _clean(request))
+        text = WORD.sub(lambda word: self._spelled(word[0], graph), _clean(request[:MAX_CHARACTERS]))
         found = list(WORD.finditer(text))
         words = [word[0] for word in found[:MAX_WORDS]]
         said = self._text(text, found[:MAX_WORDS], 0, framed=True)
         starts = list(said.spans)
-        reading = Reading(graph, words, starts, {0: said}, len(found) > MAX_WORDS)
+        reading = Reading(graph, words, starts, {0: said}, len(found) > MAX_WORDS or len(request) > MAX_CHARACTERS)
         mentions = Mentions(words, plain)
         rows = said.rows.copy()
         nodes = [Role.REQUEST, 0, 0, 0, 0, 0, 0]  # ROLE to MATCH, of one node after another

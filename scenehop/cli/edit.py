@@ -3,11 +3,8 @@
 import argparse
 import json
 import sys
-from collections.abc import Iterator
 from io import BufferedReader
 from typing import Any, cast
-
-CHUNK = 1 << 20
 
 
 def add_command(commands: argparse._SubParsersAction) -> None:
@@ -24,16 +21,17 @@ def add_command(commands: argparse._SubParsersAction) -> None:
 def run(args: argparse.Namespace) -> int:
     from scenehop.editor.cases import answer, question
     from scenehop.editor.loading import edit_all, load_editor
+    from scenehop.json_input import as_they_come, parsed
 
     editor, number, failed = load_editor(args.editor), 0, False
-    for lines in _as_they_come(cast(BufferedReader, sys.stdin.buffer)):
+    for lines in as_they_come(cast(BufferedReader, sys.stdin.buffer)):
         questions = {}
         answers: dict[int, dict[str, Any]] = {}
         for line in lines:
             number += 1
             try:
-                questions[number] = question(json.loads(line.decode("utf-8-sig")))
-            except (ValueError, RecursionError) as error:
+                questions[number] = question(parsed(line))
+            except ValueError as error:
                 answers[number] = {"error": str(error)}
                 if line.strip():
                     failed = True
@@ -44,14 +42,3 @@ def run(args: argparse.Namespace) -> int:
             answers[n] = answer(edit)
         print("\n".join(json.dumps(answers[n]) for n in sorted(answers)), flush=True)
     return int(failed)
-
-
-def _as_they_come(stream: BufferedReader) -> Iterator[list[bytes]]:
-    """All the whole lines that are there: a file is edited in batches, and a program that waits is answered at once."""
-    rest = b""
-    while chunk := stream.read1(CHUNK):
-        *lines, rest = (rest + chunk).split(b"\n")
-        if lines:
-            yield lines
-    if rest:
-        yield [rest]

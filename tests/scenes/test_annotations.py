@@ -123,7 +123,7 @@ def test_bad_lines_are_named_and_skipped(load):
     ]
     pictures, warnings = load("\r\n".join(lines).encode() + b'\n{"id": "\xe9"}')
     assert pictures == [Picture("7.jpg", BOY)]
-    causes = {1: "not valid JSON", 4: "earlier record", 5: "outside", 6: "'id' is missing", 7: "wrong form", 8: "UTF-8"}
+    causes = {1: "not valid JSON", 4: "earlier record", 5: "outside", 6: "'id' is missing", 7: "nested", 8: "UTF-8"}
     for warning, (line, cause) in zip(warnings, causes.items(), strict=True):
         assert warning.startswith(f"Skipped line {line}: ")
         assert cause in warning

@@ -1,25 +1,25 @@
 """Annotation files to pictures' graphs. Tells the formats apart by their content, and streams each."""
 
 import codecs
-import json
 import os
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from io import BufferedReader
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import ijson
 
 from scenehop.errors import ScenehopError
 from scenehop.gallery import stays_inside
+from scenehop.json_input import LONGEST_LINE, TooDeep, check_nesting, parsed
 from scenehop.retrieval.store import Picture
 from scenehop.scenes.annotations import formats
 from scenehop.scenes.annotations.formats import Records, Source
 
-_LONGEST_LINE = 20_000_000
 _KNOWN = "COCO instances, Visual Genome scene graphs, GQA scene graphs, CLEVR scenes or Scenehop's JSON lines"
 
 
@@ -29,7 +29,7 @@ def read(path: Path, warn: Callable[[str], None], images: Path | None = None) ->
     with path.open("rb") as file:
         start = len(codecs.BOM_UTF8) * file.read(3).startswith(codecs.BOM_UTF8)
 
-        def rewound() -> BinaryIO:
+        def rewound() -> BufferedReader:
             file.seek(start)
             return file
 
@@ -45,6 +45,8 @@ def read(path: Path, warn: Callable[[str], None], images: Path | None = None) ->
                 else:
                     seen.add(picture.id)
                     yield picture
+        except TooDeep as error:
+            raise ScenehopError(f"{path} cannot be read: {error}. Nothing was written.") from error
         except (ijson.JSONError, UnicodeDecodeError) as error:
             reason = str(error).removeprefix("b'").partition("\\n")[0].splitlines()[0]
             raise ScenehopError(f"{path} is not whole, valid JSON in UTF-8 ({reason}). Nothing was written.") from error
@@ -52,18 +54,19 @@ def read(path: Path, warn: Callable[[str], None], images: Path | None = None) ->
         warn(f"{len(files.missing):,} of {len(seen):,} pictures are not in {images}, such as {files.missing[0]}.")
 
 
-def _format(path: Path, rewound: Callable[[], BinaryIO]) -> Callable[[Source], Records]:
+def _format(path: Path, rewound: Callable[[], BufferedReader]) -> Callable[[Source], Records]:
     file = rewound()
     if b"\0" in file.read(4):
         raise ScenehopError(f"{path} is not UTF-8 text. If it is JSON, save it as UTF-8.")
     file = rewound()
-    for line in islice(iter(lambda: file.readline(_LONGEST_LINE), b""), 8):
+    for line in islice(iter(lambda: file.readline(LONGEST_LINE), b""), 8):
         try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
+            record = parsed(line)
+        except ValueError:
             continue
         if isinstance(record, dict) and "id" in record and record.keys() & {"graph", "objects"}:
             return formats.own_lines
+    check_nesting(rewound())
     for place, event, key in ijson.parse(rewound(), multiple_values=True):
         if event == "map_key" and (reader := _told_by(place, key)):
             return reader

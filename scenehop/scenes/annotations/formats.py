@@ -6,24 +6,26 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
-from typing import Any, BinaryIO, NamedTuple
+from io import BufferedReader
+from typing import Any, NamedTuple
 
 import ijson
 
 from scenehop.graph import Box, Graph, Object, Relation
 from scenehop.graph.model import checked_label
+from scenehop.json_input import numbered_lines, parsed
 from scenehop.retrieval.store import Picture
 
 Record = dict[str, Any]
 Records = Iterator[tuple[str, Callable[[], Picture]]]
 
-BAD_RECORD = ValueError, KeyError, TypeError, AttributeError, IndexError, ArithmeticError, RecursionError
+BAD_RECORD = ValueError, KeyError, TypeError, AttributeError, IndexError, ArithmeticError
 _CROWD = 4  # from this many, COCO's instances of one class become one object with a count
 _CLEVR_PREDICATES = {"left": "left of", "right": "right of", "front": "in front of", "behind": "behind"}
 
 
 class Source(NamedTuple):
-    rewound: Callable[[], BinaryIO]
+    rewound: Callable[[], BufferedReader]
     warn: Callable[[str], None]
     picture_size: Callable[[str], tuple[int, int] | None]
 
@@ -34,10 +36,6 @@ class Source(NamedTuple):
 def cause(error: Exception) -> str:
     if isinstance(error, KeyError):
         return f"{error} is missing"
-    if isinstance(error, UnicodeDecodeError):
-        return "it is not UTF-8 text"
-    if isinstance(error, json.JSONDecodeError):
-        return f"it is not valid JSON ({error.msg} at column {error.colno})"
     return str(error) if isinstance(error, ValueError) else f"a field has the wrong form ({error})"
 
 
@@ -49,9 +47,9 @@ def to_line(picture: Picture) -> str:
 
 def own_lines(source: Source) -> Records:
     def convert(line: bytes) -> Picture:
-        return _own(json.loads(line))
+        return _own(parsed(line))
 
-    return ((f"line {n}", partial(convert, line)) for n, line in enumerate(source.rewound(), 1) if line.strip())
+    return ((f"line {n}", partial(convert, line)) for n, line in numbered_lines(source.rewound()))
 
 
 def own_documents(source: Source) -> Records:
