@@ -10,6 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from scenehop import pretrained
+from scenehop.editor.cases import Case
 from scenehop.editor.ise.editor import IseEditor
 from scenehop.editor.ise.encoder import Config
 from scenehop.editor.loading import edit_all
@@ -18,6 +20,7 @@ from scenehop.editor.measuring.scores import copy_graph, scores, table
 from scenehop.editor.requests.captions import read_captions
 from scenehop.editor.training.loop import Schedule
 from scenehop.editor.training.supervised import RATE, prepare, teach, teacher_of
+from scenehop.editor.words import WORD
 from scenehop.graph import Graph
 
 OURS = Config(verbatim=True)
@@ -28,6 +31,26 @@ VARIANTS = {
     "rebuild": replace(PAPER, rebuild=True),
     "no-copy": replace(PAPER, copy=False),
 }
+
+COMMON = slice(1996, 5000)  # BERT's vocabulary is sorted by frequency, and its whole words begin here
+
+
+def label_words(graphs: list[Graph]) -> set[str]:
+    labels = [label for graph in graphs for item in graph.objects for label in (item.name, *item.attributes)]
+    return set(WORD.findall(" ".join(labels + [each.predicate for graph in graphs for each in graph.relations])))
+
+
+def garbled(case: Case, words: list[str], rng: random.Random) -> Case:
+    """Words that are no label are dropped, changed or joined by others, or sixty wordings would be learned by heart."""
+    labels, rate, said = label_words([case.graph, case.targets[0].graph]), rng.choice([0, 0.3, 0.6]), []
+
+    def some() -> list[str]:
+        return rng.choices(words, k=rng.choice([0, 1, 1, 2, 3]))
+
+    for word in case.request.split():
+        said += some() if labels.isdisjoint(WORD.findall(word)) and rng.random() < rate else [word]
+    before, after = (some() if rng.random() < rate else [] for _ in range(2))
+    return replace(case, request=" ".join([*before, *said, *after]))
 
 
 def main() -> None:
@@ -56,7 +79,11 @@ def main() -> None:
     several = [test(rng, rng.choice([2, 2, 3])) for _ in range(args.cases // 3)]
     config = VARIANTS[args.variant]
     model = prepare(config, [] if config.copy else [train(rng) for _ in range(10 * args.cases)], args.seed)
-    steps = teach(model, train, Schedule(args.steps, args.batch, RATE / 2, args.seed, args.minutes, args.workers))
+    common = (pretrained.fetch(config.base) / "vocab.txt").read_text("utf-8").split("\n")[COMMON]
+    labels = label_words(train.graphs)
+    words = [word for word in common if word.isalpha() and word not in labels]
+    schedule = Schedule(args.steps, args.batch, RATE / 2, args.seed, args.minutes, args.workers)
+    steps = teach(model, lambda rng: garbled(train(rng), words, rng), schedule)
     editors = {args.variant: IseEditor(model), "CopyGraph": copy_graph}
     print(f"{steps} steps of {args.batch}")
     for cases in one, several:
