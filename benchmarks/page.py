@@ -1,6 +1,6 @@
 """The page: its start, its memory, Enter to the screen in Chromium, and many visitors at once.
 
-    python benchmarks/page.py [GALLERY] [--turns 60] [--visitors 50] [--seconds 600] [--length 6]
+    python benchmarks/page.py [GALLERY] [--turns 60] [--visitors 50] [--seconds 600] [--length 6] [--first-start]
 
 It starts its own server on a free loopback port. The browser and the visitors run on the same cores as the server.
 """
@@ -16,6 +16,7 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -40,9 +41,9 @@ STOPWATCH = """() => {
 
 
 @contextmanager
-def serving(arguments: list[str]) -> Iterator[tuple[str, int]]:
+def serving(arguments: list[str], **settings: str) -> Iterator[tuple[str, int]]:
     command = [sys.executable, "-m", "scenehop", "serve", *arguments, "--host", "127.0.0.1", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | settings) as server:
         try:
             found = re.search(r"http://\S+", server.stdout.readline())
             if not found:
@@ -170,8 +171,14 @@ def main() -> None:
     parser.add_argument("--visitors", type=int, default=50, help="0 for none")
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--length", type=int, default=6, help="turns after which a search starts over")
+    parser.add_argument("--first-start", action="store_true", help="also time the start after installing")
     args = parser.parse_args()
     arguments = [args.gallery, *(["--editor", args.editor] if args.editor else [])]
+    if args.first_start:
+        with tempfile.TemporaryDirectory() as empty:
+            start = time.monotonic()
+            with serving(arguments, SCENEHOP_CACHE=empty, NUMBA_CACHE_DIR=empty):
+                print(f"First start, with nothing built or compiled: {time.monotonic() - start:.0f} s", flush=True)
     with serving(arguments):  # the first start may download, build and compile
         pass
     start = time.monotonic()

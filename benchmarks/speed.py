@@ -18,9 +18,10 @@ def main() -> None:
         ["turns.py", "--peer"],
         ["turns.py", "--pictures", "1000000", "--searches", "40"],
         ["distance.py", *filter(None, [args.graphs])],
-        ["importing.py"],
+        ["importing.py", "--megabytes", "317", "3170"],
         ["commands.py"],
-        ["page.py"],
+        ["page.py", "--first-start"],
+        ["editor_speed.py"],
         *[["photo_indexing.py", args.photos]] * bool(args.photos),
     ]
     for script, *arguments in runs:

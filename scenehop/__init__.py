@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from scenehop.session import Session
     from scenehop.turn import Turn
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Attribute", "Diff", "Edit", "Gallery", "Graph", "Hit", "Object", "Picture", "Relation", "ScenehopError", "Session",
     "Turn", "Wish", "diff", "distance", "distances",

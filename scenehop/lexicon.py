@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from functools import cache, lru_cache
 
-from scenehop.assets import ASSETS
+from scenehop.assets import ASSETS, read_table
 from scenehop.graph import Graph
 
 VOCABULARY = ASSETS / "vocabulary"
@@ -41,11 +41,10 @@ class Words:
         self.main: dict[str, str] = {}
         self.parents: dict[str, list[str]] = {}
         self.remark: dict[str, str] = {}
-        for line in (VOCABULARY / table).read_text("utf-8").splitlines():
-            if line and not line.startswith("#"):
-                word, synonyms, parents, self.remark[word] = [*line.split("\t"), "", "", ""][:4]
-                self.main |= dict.fromkeys([word, *filter(None, synonyms.split(", "))], word)
-                self.parents[word] = parents.split(", ") if parents else []
+        for cells in read_table(VOCABULARY / table):
+            word, synonyms, parents, self.remark[word] = [*cells, "", "", ""][:4]
+            self.main |= dict.fromkeys([word, *filter(None, synonyms.split(", "))], word)
+            self.parents[word] = parents.split(", ") if parents else []
         self.canonical = lru_cache(50_000)(self._canonical)
         self.senses = lru_cache(50_000)(self._senses)
         self._kinds = Counter(sense for word in self.parents for sense in self._ancestors(word))

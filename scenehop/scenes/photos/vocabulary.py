@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scenehop import lexicon
-from scenehop.assets import ASSETS
+from scenehop.assets import ASSETS, read_table
 
 FOLDER = ASSETS / "photos"
 EMBEDDINGS = FOLDER / "embeddings.npz"
@@ -47,7 +47,7 @@ class Question:
 
 
 def table(file: str) -> list[list[str]]:
-    return [line.split("\t") for line in (FOLDER / file).read_text("utf-8").splitlines() if not line.startswith("#")]
+    return read_table(FOLDER / file)
 
 
 @cache

@@ -4,14 +4,13 @@ import tomllib
 from functools import cache
 from typing import Any
 
-from scenehop.assets import ASSETS
+from scenehop.assets import ASSETS, read_table
 
 FOLDER = ASSETS / "sketches"
 
 
 def rows(file: str) -> list[list[str]]:
-    lines = (FOLDER / file).read_text("utf-8").splitlines()
-    return [line.split("\t") for line in lines if line and not line.startswith("#")]
+    return read_table(FOLDER / file)
 
 
 def items(cell: str) -> tuple[str, ...]:
