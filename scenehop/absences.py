@@ -66,7 +66,7 @@ def _of_object(
         for word in spoken
     )
     staying = [*wanted, *(Wish(other.name, other.attributes) for other in graph.objects if marks or pointed_at)]
-    for name in [*_called(item.name, said, known), item.name]:
+    for name in [*called(item.name, said, known), item.name]:
         absence = Wish(name, marks, count=NONE)
         if not any(rules_out(absence, each) for each in staying):
             yield absence
@@ -75,7 +75,7 @@ def _of_object(
         yield _recount(graph, item.name)
 
 
-def _called(name: str, said: list[str], known: Container[str]) -> list[str]:
+def called(name: str, said: list[str], known: Container[str]) -> list[str]:
     """The request's word for a thing, if it is another: "people" for a man, or "waterfall" for water.
 
     A narrower word counts only if the gallery knows it. Where all puppies are labelled dog, it would rule out nothing.

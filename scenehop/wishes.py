@@ -8,7 +8,7 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 from scenehop import lexicon
-from scenehop.absences import absences, phrases, rules_out
+from scenehop.absences import absences, called, phrases, rules_out
 from scenehop.editor.edit import Edit
 from scenehop.graph import Attribute, Diff, Graph, Object, Part, Relation, diff
 from scenehop.lexicon import how_many, is_a
@@ -26,7 +26,7 @@ def derive(
     """The wishes after an edit, tied to the objects of the edited graph. `known` holds the gallery's names."""
     changes = diff(source, edit.graph)
     wanted = [wish for part in changes.new for wish in _wished(part, source, edit, changes)]
-    wanted += [wish for part in edit.kept for wish in _wished(_as_said(part, request), source, edit, changes)]
+    wanted += [wish for part in edit.kept for wish in _wished(_as_said(part, request, known), source, edit, changes)]
     if "day" not in known:  # few graphs say that it is day
         wanted = [Wish("night", count=NONE) if is_a(wish.name, "day") else wish for wish in wanted]
     new = [*wanted, *absences(source, edit, changes, request, wanted, known)]
@@ -62,13 +62,10 @@ def without(
     )
 
 
-def _as_said(part: Part, request: str) -> Part:
+def _as_said(part: Part, request: str, known: Container[str]) -> Part:
     """Whoever asks for "a person" while a woman is on screen has not asked for a woman."""
-    if not isinstance(part, Object):
-        return part
-    words = {lexicon.names().canonical(phrase) for phrase in phrases(request)}
-    own, *broader = lexicon.names().senses(part.name)
-    return part if own in words else replace(part, name=next((each for each in broader if each in words), part.name))
+    words = called(part.name, phrases(request), known) if isinstance(part, Object) else []
+    return replace(part, name=words[0]) if isinstance(part, Object) and words else part
 
 
 def _wished(part: Part, source: Graph, edit: Edit, changes: Diff) -> Iterator[Wish]:

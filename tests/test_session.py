@@ -278,6 +278,8 @@ def test_a_thing_on_screen_is_wished_for_under_the_users_own_word(start):
     for said, wished in ("there should be a person", "a person"), ("keep her", "a girl"), ("a girl person", "a girl"):
         session = Session(start().gallery, "girl", lambda graph, _: Edit(graph, kept=graph.objects[:1]))
         assert wishes(session.ask(said)) == [wished]
+    session = Session(start().gallery, "white dog", lambda graph, _: Edit(graph, kept=graph.objects[:1]))
+    assert wishes(session.ask("with a puppy")) == ["a puppy"]
 
 
 def test_a_twin_that_stands_in_for_something_missing_is_no_count(start):

@@ -3,16 +3,14 @@
 The slots are: NO, YES, the kinds of node, the vocabulary, the nodes added so far, and the tokens.
 """
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
 
 import torch
 
 from scenehop import lexicon
-from scenehop.editor.ise.extended import Kind, Node, ends
-from scenehop.editor.ise.matching import Match
-from scenehop.editor.ise.reading import Column, Reading, Role
+from scenehop.editor.ise.extended import Kind, Node
+from scenehop.editor.ise.reading import Reading
 from scenehop.editor.words import gerund, singular
 from scenehop.graph import Object, Part
 
@@ -111,27 +109,6 @@ class Slots:
         label = reading.span(first - self.first_token, last - self.first_token)
         label = gerund(label) if in_ing else label
         return label if self.verbatim else tidy(label, kind)
-
-
-def widened(reading: Reading, nodes: list[Node]) -> list[Node]:
-    """Once the network deletes two kinds of thing for one broad word ("people"), the word's other kinds go too.
-
-    What the request also calls by another word stays, and nothing is widened if it names an attribute or a relation.
-    """
-    words = defaultdict(set)
-    for node, token, match in reading.matches:
-        if reading.tokens[node, Column.ROLE] != Role.NAME:
-            if match == Match.SAME:
-                return nodes
-        elif match >= Match.BROADER and isinstance(part := reading.parts[node], Object):
-            words[part.name].add(token)
-    deleted = [part for node in nodes if node.kind == Kind.DELETE for part in node.edges]
-    kinds = Counter(frozenset(words[name]) for name in {part.name for part in deleted if isinstance(part, Object)})
-    touched = {id for node in nodes for part in node.edges for id in ends(part)}
-    touched |= {node.other for node in nodes if node.kind == Kind.RELATION}
-    rest = [item for item in reading.graph.objects if item.id not in touched and words.get(item.name)]
-    rest = [item for item in rest if kinds[frozenset(words[item.name])] > 1]
-    return [Node(Kind.DELETE, tuple(rest)), *nodes] if rest else nodes
 
 
 def tidy(label: str, kind: Kind) -> str:
