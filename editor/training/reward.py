@@ -12,7 +12,7 @@ from scenehop.editor.edit import Edit
 from scenehop.editor.ise.decoding import sample
 from scenehop.editor.ise.editor import IseEditor
 from scenehop.editor.ise.extended import ends
-from scenehop.editor.ise.model import Ise, Memory
+from scenehop.editor.ise.model import FORBIDDEN, Ise, Memory
 from scenehop.editor.ise.reading import Reading
 from scenehop.editor.measuring.judge import is_right, wrong_absences
 from scenehop.editor.reinforce import reinforce_loss
@@ -89,13 +89,15 @@ class Rounds(Dataset[list[Round]]):
         self.labelled, self.pairs = labelled, pairs
 
     def __getitem__(self, n: int) -> list[Round]:
-        rng, rounds = random.Random(f"pairs {self.labelled.seed} {n}"), []
-        for batch in self.labelled[n]:
-            cases = [self.pairs(rng) for _ in range(self.labelled.size)]
-            rounds.append(
-                (batch, cases, [self.labelled.teacher.reader.read(each.graph, each.request) for each in cases])
-            )
-        return rounds
+        rng, batches, size = random.Random(f"pairs {self.labelled.seed} {n}"), self.labelled[n], self.labelled.size
+        cases = [self.pairs(rng) for _ in range(len(batches) * size)]
+        read = [(case, self.labelled.teacher.reader.read(case.graph, case.request)) for case in cases]
+        read.sort(key=lambda each: len(each[1].tokens))  # so that little of a round is padding
+        groups = rng.sample([read[start : start + size] for start in range(0, len(read), size)], len(batches))
+        return [
+            (batch, [case for case, _ in group], [reading for _, reading in group])
+            for batch, group in zip(batches, groups, strict=True)
+        ]
 
 
 def reinforce(
@@ -124,7 +126,9 @@ def reinforce(
             if (key := (n // SAMPLES, str(rows))) not in known:
                 known[key] = reward(cases[key[0]], editor.edit(readings[key[0]], rows))
             rewards.append(known[key])
-        log_probs = model(memory, steps).sum((1, 2)).view(-1, SAMPLES)
+        # A sample that had nothing left to point at made no choice there, although `forward` calls it forbidden.
+        log_probs = model(memory, steps)
+        log_probs = log_probs.masked_fill(log_probs < FORBIDDEN / 4, 0).sum((1, 2)).view(-1, SAMPLES)
         return reinforce_loss(log_probs, torch.tensor(rewards).view(-1, SAMPLES)) + ANCHOR * anchor
 
     chunks = Chunks(teacher_of(model.config), labelled, schedule.batch, schedule.seed)
