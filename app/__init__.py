@@ -2,5 +2,6 @@
 
 import os
 
-# By default torch's idle threads spin, on the cores that the other visitors' turns need. It reads this when imported.
+# By default torch's and numpy's idle threads spin, on the cores that other visitors need. They read these on import.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
