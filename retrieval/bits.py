@@ -51,7 +51,8 @@ def _sharded_index(rows: int, codes: Codes) -> Any:
     with ThreadPoolExecutor(count) as pool:
         spans = pairwise(rows * n // count for n in range(count + 1))
         shards = list(pool.map(lambda span: _cpu_index(codes(*span)), spans))
-    index = faiss.IndexShards(shards[0].d, True, True)  # in threads, and with rows numbered through
+    # Searched in threads, with the rows numbered through.
+    index = faiss.IndexShards(shards[0].d, True, True)  # type: ignore[call-arg, unused-ignore]
     for shard in shards:
         index.add_shard(shard)
     return index

@@ -184,7 +184,7 @@ def _bound_links(
     start: int, stop: int, ends: Ints, gains: Floats, image: Ints, taken: NDArray[np.bool_], most: Floats
 ) -> float:
     """What a cell's links save with mapped objects, plus its half of the most that they could with open ones."""
-    anchored, by_a, by_b, last, top = 0.0, 0.0, 0.0, -1, 0.0
+    anchored, by_a, by_b, last, top = 0.0, 0.0, 0.0, np.uint32(0), 0.0
     for at in range(np.uint32(start), np.uint32(stop)):  # without branches or signed indices, which cost most here
         u, v, gain = np.uint32(ends[at, 0]), np.uint32(ends[at, 1]), gains[at]
         anchored += gain if image[u] == v else 0.0
