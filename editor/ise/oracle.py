@@ -17,7 +17,7 @@ Words = Sequence[tuple[int, str]]  # the first token of each word, and the word
 
 
 class InexpressibleError(ValueError):
-    """A label can be neither copied nor drawn from the vocabulary, a part is not shown, or the steps are too many."""
+    """The decoder has no steps for an edit, as when a label can be neither copied nor drawn from the vocabulary."""
 
 
 def changes(source: Graph, target: Graph, absent: Sequence[str] = (), kept: Sequence[Part] = ()) -> list[Node]:
@@ -56,6 +56,8 @@ class Oracle:
 
     def steps(self, reading: Reading, nodes: Sequence[Node], rng: random.Random) -> list[list[int]]:
         """Rows of slots: by kind, and within a kind in the request's order. Deletions and Keeps come in any order."""
+        if any(node.kind == Kind.RELATION and node.other in ends(node.edges[0]) for node in nodes):
+            raise InexpressibleError("a relation of a thing to itself")
         offset = self.slots.first_token
         slot_of = {part: offset + node for node, part in reversed(reading.parts.items())}
         shown = {part.id: slot for part, slot in slot_of.items() if isinstance(part, Object)}

@@ -14,7 +14,7 @@ from scenehop.editor.ise.editor import IseEditor, stack
 from scenehop.editor.ise.encoder import Config, Tokens
 from scenehop.editor.ise.extended import collapse
 from scenehop.editor.ise.model import Memory
-from scenehop.editor.ise.oracle import InexpressibleError
+from scenehop.editor.ise.oracle import InexpressibleError, changes
 from scenehop.editor.ise.reading import Column
 from scenehop.editor.ise.spelling import respell
 from scenehop.editor.loading import SHIPPED
@@ -78,6 +78,13 @@ def test_the_oracles_steps_lead_to_the_target(ise, generated, options):
             source = Graph() if options else case.graph
             right.append(is_right(case, collapse(source, teacher.oracle.slots.nodes(reading, steps))))
     assert sum(right) / len(right) > 0.97  # the rest are mostly typing slips in a word that must be copied
+
+
+def test_a_relation_of_a_thing_to_itself_is_not_trained_on(tiny_base):
+    teacher, dog = teacher_of(Config(str(tiny_base))), scene("dog")
+    nodes = changes(dog, scene("dog", relations=[(0, "licking", 0)]))
+    with pytest.raises(InexpressibleError):
+        teacher.oracle.steps(teacher.reader.read(dog, "the dog licking itself"), nodes, random.Random(0))
 
 
 @pytest.fixture(scope="module")
