@@ -1,6 +1,7 @@
 """The command line. Each module here adds one command, and imports what it needs only when that command runs."""
 
 import argparse
+import atexit
 import gc
 import sys
 from collections.abc import Sequence
@@ -25,6 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             parser.error(f"unrecognized arguments: {' '.join(rest)}")
         args.words += rest
     gc.set_threshold(50_000)  # at the usual 700, collecting takes a fifth of a start, and of a large import
+    atexit.register(gc.freeze)  # and a last collection of torch's and numba's objects would take as long
     try:
         return args.run(args) or 0
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
