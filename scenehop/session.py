@@ -47,7 +47,7 @@ class Session:
     def ask(self, request: str, k: int = 10) -> Turn:
         """Edits the graph on screen as the request says, and puts the nearest picture on screen."""
         request, screen = _checked(request), self.screen
-        return self._take(request, screen, self._edit(screen.graph, request), k)
+        return self._take(request, screen, self._edit(screen, request), k)
 
     def _take(self, request: str, screen: Screen, edit: Edit, k: int) -> Turn:
         number = 1 + max((turn.number for turn in self.turns), default=0)
@@ -198,11 +198,13 @@ class Session:
         edit = replace(turn.edit, graph=graph, alternatives=())
         return self._add(self._answer(replace(turn, request=request, edit=edit, wishes=left), k))
 
-    def _edit(self, graph: Graph, request: str) -> Edit:
+    def _edit(self, screen: Screen, request: str) -> Edit:
         if isinstance(self._editor, str):
             from scenehop.editor.loading import load_editor
 
             self._editor = load_editor(self._editor)
+        heeds_order = getattr(self._editor, "heeds_order", False)
+        graph = wishes.topics_first(screen.graph, screen.wishes) if heeds_order else screen.graph
         edit = self._editor(graph, request)
         if isinstance(edit, Graph):  # nothing says that its ids mean anything
             from scenehop.graph.distance import align

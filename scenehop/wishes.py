@@ -4,7 +4,7 @@ What was added or kept is wished for. What was removed or ruled out must be abse
 it back or contradicts it.
 """
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 
 from scenehop import lexicon
@@ -17,6 +17,7 @@ from scenehop.retrieval.search import Hit
 
 MOST_WISHES = 40  # past this the oldest lapse
 _FEWEST_OF_MANY = 4
+_SETTINGS = "time of day", "season", "event", "setting"  # the last stands for the places
 _EXCLUSIVE = {"colour", "material", "size", "pose", "mood", "age", "place"}  # kinds of which a new one ends the old
 
 
@@ -24,13 +25,20 @@ def derive(
     standing: Sequence[Wish], source: Graph, edit: Edit, request: str, turn: int, known: Container[str]
 ) -> tuple[Wish, ...]:
     """The wishes after an edit, tied to the objects of the edited graph. `known` holds the gallery's names."""
-    changes = diff(source, edit.graph)
-    wanted = [wish for part in changes.new for wish in _wished(part, source, edit, changes)]
-    wanted += [wish for part in edit.kept for wish in _wished(_as_said(part, request, known), source, edit, changes)]
+    changes, said, objects = diff(source, edit.graph), phrases(request), edit.graph.by_id()
+
+    def word(id: int) -> str:
+        """Whoever asks for "more cars" while a taxi is on screen has not asked for taxis."""
+        words = [] if _is_new(id, changes) else called(objects[id].name, said, known)
+        return [*words, objects[id].name][0]
+
+    wanted = [wish for part in (*changes.new, *edit.kept) for wish in _wished(part, word, said, source, edit, changes)]
     if "day" not in known:  # few graphs say that it is day
         wanted = [Wish("night", count=NONE) if is_a(wish.name, "day") else wish for wish in wanted]
     new = [*wanted, *absences(source, edit, changes, request, wanted, known)]
     new = [replace(wish, turn=turn) for wish in dict.fromkeys(new)]
+    left = {id for wish in standing for id, name in _things(wish) if id not in objects and _moved_from(name, changes)}
+    standing = [wish for wish in standing if left.isdisjoint(wish.objects)]
     older = _rejoined(
         [each for wish in standing if (each := _after(wish, changes, source, edit.graph))], new, edit.graph
     )
@@ -62,16 +70,20 @@ def without(
     )
 
 
-def _as_said(part: Part, request: str, known: Container[str]) -> Part:
-    """Whoever asks for "a person" while a woman is on screen has not asked for a woman."""
-    words = called(part.name, phrases(request), known) if isinstance(part, Object) else []
-    return replace(part, name=words[0]) if isinstance(part, Object) and words else part
+def topics_first(graph: Graph, wishes: Sequence[Wish]) -> Graph:
+    """The same graph, with the things that were last spoken of at its front. A setting is seldom "it"."""
+    newest = sorted(wishes, key=lambda wish: -wish.turn)
+    ids = dict.fromkeys(id for wish in newest for id, name in _things(wish) if not is_a(name, "setting"))
+    objects = graph.by_id()
+    return Graph(tuple(objects[id] for id in ids | dict.fromkeys(objects) if id in objects), graph.relations)
 
 
-def _wished(part: Part, source: Graph, edit: Edit, changes: Diff) -> Iterator[Wish]:
+def _wished(
+    part: Part, word: Callable[[int], str], said: list[str], source: Graph, edit: Edit, changes: Diff
+) -> Iterator[Wish]:
     graph, objects = edit.graph, edit.graph.by_id()
     if isinstance(part, Relation):
-        name, other = objects[part.subject].name, objects[part.object].name
+        name, other = word(part.subject), word(part.object)
         if not (is_a(name, "setting") or is_a(other, "setting")):
             yield Wish(name, (), part.predicate, other, (part.subject, part.object))
             return
@@ -80,17 +92,19 @@ def _wished(part: Part, source: Graph, edit: Edit, changes: Diff) -> Iterator[Wi
         if (verb := part.predicate.partition(" ")[0]).endswith("ing") and verb in lexicon.attributes().main:
             yield Wish(name, (verb,), objects=(part.subject,))
     elif isinstance(part, Attribute):
-        name, amount = objects[part.object].name, lexicon.quantity(part.label)
+        name, amount = word(part.object), lexicon.quantity(part.label)
         if not amount:
             yield Wish(name, (part.label,), objects=(part.object,))
             return
-        if not any(isinstance(new, Object) and new.id == part.object for new in changes.new):
-            yield Wish(name, objects=(part.object,))
         now, then = how_many(source, name), how_many(graph, name)
+        if not _is_new(part.object, changes):
+            yield Wish(name, objects=(part.object,))
+            # The editor writes "two people" on one of those on screen, and the others are among the two.
+            then = int(amount) if amount.isdecimal() and _is_counted(name, amount, said) else then
         ranges = {"more": (now + 1, UNLIMITED), "fewer": (0, max(now - 1, 1)), "many": (_FEWEST_OF_MANY, UNLIMITED)}
         yield Wish(name, count=ranges.get(amount, (then, then)))
     else:
-        name, attributes = lexicon.split(part.name) if part in changes.new else (part.name, ())
+        name, attributes = lexicon.split(part.name) if part in changes.new else (word(part.id), ())
         now = how_many(source, name)
         plain = not objects[part.id].attributes and not any(part.id in (r.subject, r.object) for r in graph.relations)
         # "Another dog" is a count, as a crowd is one node. "A chair instead of the stool" is not, among other chairs.
@@ -99,6 +113,30 @@ def _wished(part: Part, source: Graph, edit: Edit, changes: Diff) -> Iterator[Wi
         else:
             yield Wish(name, objects=(part.id,))
             yield from (Wish(name, (label,), objects=(part.id,)) for label in attributes if not lexicon.quantity(label))
+
+
+def _is_new(id: int, changes: Diff) -> bool:
+    return any(isinstance(part, Object) and part.id == id for part in changes.new)
+
+
+def _is_counted(name: str, amount: str, said: list[str]) -> bool:
+    pairs = (phrase.partition(" ") for phrase in said)
+    return any(lexicon.quantity(first) == amount and is_a(name, rest) for first, _, rest in pairs)
+
+
+def _moved_from(setting: str, changes: Diff) -> bool:
+    """Whether the edit asks for another time or place. The editor cannot end one that the picture on screen lacks."""
+
+    def kind(name: str) -> str:
+        return next((each for each in _SETTINGS if is_a(name, each)), "")
+
+    def ends_it(new: Object) -> bool:
+        if kind(new.name) != kind(setting) or is_a(new.name, setting) or is_a(setting, new.name):
+            return False
+        may_join = kind(setting) == "setting" and not (is_a(setting, "indoors") or is_a(new.name, "indoors"))
+        return not (may_join and new in changes.added)  # as a lake may be added to a park
+
+    return bool(kind(setting)) and any(ends_it(part) for part in changes.new if isinstance(part, Object))
 
 
 def _after(wish: Wish, changes: Diff, source: Graph, graph: Graph) -> Wish | None:

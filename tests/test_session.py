@@ -299,3 +299,48 @@ def test_under_plain_costs_the_rest_of_the_scene_does_not_outvote_the_request(ma
         "green": scene("cube/green", "cylinder/yellow"),
     }
     assert Session(make_gallery(graphs, costs="crir"), "start", scripted).ask("cube=green").hit.id == "green"
+
+
+@pytest.mark.parametrize(
+    ("start_", "edit", "said", "wished"),
+    [
+        ("taxi", "taxi=more", "more cars", ["a car", "at least 2 cars"]),
+        ("taxi", "taxi=blue", "a blue car", ["a blue car"]),
+        ("couple", "man=2", "two people", ["a person", "2 people"]),
+        ("couple", "man=3", "two more people", ["a person", "4 people"]),
+        ("couple", "man=2", "two men", ["a man", "2 men"]),
+    ],
+)
+def test_counts_and_attributes_are_wished_for_under_the_users_own_word(make_gallery, start_, edit, said, wished):
+    gallery = make_gallery({"taxi": scene("taxi"), "couple": scene("man", "woman")})
+    assert wishes(Session(gallery, start_, lambda graph, _: scripted(graph, edit)).ask(said)) == wished
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "wished"),
+    [
+        ("+kitchen", "+bathroom", ["a bathroom"]),
+        ("+sunset", "+night", ["night"]),
+        ("+desert", "park>forest", ["a forest", "no parks"]),
+        ("+desert", "+lake", ["a desert", "a lake"]),
+        ("+kitchen", "+night", ["a kitchen", "night"]),
+    ],
+)
+def test_another_place_or_time_ends_the_wish_for_one_that_no_picture_had(make_gallery, first, second, wished):
+    session = Session(make_gallery({name: scene(name, "park") for name in ("dog", "cat", "fox")}), "dog", scripted)
+    session.ask(first)
+    assert wishes(session.ask(second)) == wished
+
+
+def test_an_editor_that_heeds_order_gets_what_was_last_spoken_of_first(start):
+    def editor(graph, request):
+        seen.append([item.name for item in graph.objects])
+        return scripted(graph, request)
+
+    seen = []
+    session = Session(start().gallery, "girl", editor)
+    session.ask("+dog")
+    for editor.heeds_order in (False, True):
+        session.ask("keep girl")
+        session.back()
+    assert seen[1:] == [["girl", "racket", "park", "dog"], ["dog", "girl", "racket", "park"]]

@@ -14,6 +14,7 @@ from scenehop.app.study.frozen import Frozen
 from scenehop.app.study.log import Event
 from scenehop.app.study.progress import Step
 from scenehop.baseline import EmbeddingSession
+from scenehop.editor.edit import Editor
 from scenehop.editor.loading import load_editor
 from scenehop.session import MAX_REQUEST
 
@@ -27,6 +28,24 @@ _EDIT = TypeAdapter(Edit)
 _logger = logging.getLogger(__name__)
 
 
+class _Replayable:
+    """A condition's editor, which gives the logged edit instead while there is one."""
+
+    def __init__(self, editor: Editor, condition: str) -> None:
+        self.logged: Edit | None = None
+        self.heeds_order = getattr(editor, "heeds_order", False)
+        self._editor, self._condition = editor, condition
+
+    def __call__(self, graph: Graph, request: str) -> Edit | Graph:
+        try:
+            return self.logged or self._editor(graph, request)
+        except ScenehopError:
+            raise
+        except Exception as error:  # the researcher's own code
+            _logger.exception("The editor of the condition %r failed", self._condition)
+            raise ScenehopError("The search failed on that request. Please put it in other words.") from error
+
+
 class Search:
     """Replays the step's events with the logged edits, so that even an editor that varies leads to the same place."""
 
@@ -38,18 +57,17 @@ class Search:
         self.events, self._clock = step.events, clock
         self.turns, self.wrong_picks = len(step.of("turn")), len(step.of("choose"))
         self._lead = -frozen.design.tasks.target_seconds
-        self._logged: Edit | None = None
-        self._editor = load_editor(frozen.editor(self.condition).spec)
+        editor = _Replayable(load_editor(frozen.editor(self.condition).spec), self.condition.name)
         if self.condition.kind == "embedding":
-            self.session: Session = EmbeddingSession(frozen.embedded, self.task.start, self._edit)
+            self.session: Session = EmbeddingSession(frozen.embedded, self.task.start, editor)
         else:
-            self.session = Session(frozen.gallery, self.task.start, self._edit)
+            self.session = Session(frozen.gallery, self.task.start, editor)
         for event in step.events:
             if event["type"] in ("turn", "move"):
-                self._logged = _EDIT.validate_python(event["edit"]) if "edit" in event else None
+                editor.logged = _EDIT.validate_python(event["edit"]) if "edit" in event else None
                 with suppress(ScenehopError):  # an upgrade may rank otherwise, which must not shut anyone out
                     actions.apply(self.session, event["action"])
-        self._logged = None
+        editor.logged = None
         # The clock stands at the last event, so a participant loses no time while the server is down.
         self.set_clock(step.events[-1]["elapsed"] if step.events else self._lead)
         self.interrupted = bool(step.events)
@@ -120,12 +138,3 @@ class Search:
         on_graph = do in ("pin", "remove") and self.condition.kind == "hidden"
         if on_graph or (self.condition.kind == "embedding" and do not in WORDS_ONLY):
             raise ScenehopError("This search cannot do that.")
-
-    def _edit(self, graph: Graph, request: str) -> Edit | Graph:
-        try:
-            return self._logged or self._editor(graph, request)
-        except ScenehopError:
-            raise
-        except Exception as error:  # the researcher's own code
-            _logger.exception("The editor of the condition %r failed", self.condition.name)
-            raise ScenehopError("The search failed on that request. Please put it in other words.") from error

@@ -26,6 +26,8 @@ BATCH_TOKENS = {"cpu": 2_000, "cuda": 100_000}
 
 
 class IseEditor:
+    heeds_order = True  # of several things that "it" could be, it takes the first
+
     def __init__(self, model: Ise) -> None:
         self.model = model
         self.reader = Reader(pretrained.fetch(model.config.base), model.config.verbatim)
