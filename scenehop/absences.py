@@ -10,6 +10,7 @@ from scenehop.lexicon import how_many, is_a
 from scenehop.retrieval.query import NONE, Wish
 
 _POINTING = {"that", "this", "other", "first", "second", "third", "last"}
+_ALL_PEOPLE = re.compile(r"\b(nobody|no[- ]one|everybody|everyone)\b")
 
 
 def absences(
@@ -102,5 +103,5 @@ def _of_phrase(phrase: str) -> Wish:
 
 def phrases(request: str) -> list[str]:
     """Every run of up to three words."""
-    words = re.findall(r"[\w-]+", request.casefold())
+    words = re.findall(r"[\w-]+", _ALL_PEOPLE.sub("people", request.casefold()))
     return [" ".join(words[start : start + n]) for n in (1, 2, 3) for start in range(len(words) - n + 1)]

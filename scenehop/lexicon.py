@@ -20,9 +20,9 @@ _IRREGULAR = {
 }  # fmt: skip
 _UNCOUNTED = {
     "autumn", "bread", "broccoli", "cheese", "clothing", "coffee", "corn", "day", "fire", "fog", "food", "fruit",
-    "furniture", "grass", "hair", "ice", "indoors", "juice", "lightning", "luggage", "meat", "milk", "night", "pasta",
-    "rain", "rice", "sand", "sky", "smoke", "snow", "soup", "space", "summer", "tea", "traffic", "underwater", "water",
-    "wine", "winter",
+    "furniture", "grass", "hair", "ice", "indoors", "inside", "juice", "lightning", "luggage", "meat", "milk", "night",
+    "outside", "pasta", "rain", "rice", "sand", "sky", "smoke", "snow", "soup", "space", "summer", "tea", "traffic",
+    "underwater", "water", "wine", "winter",
 }  # fmt: skip
 _UNIQUE = {"earth", "moon", "ocean", "sea", "sun"}
 _NUMBER_WORDS = "one two three four five six seven eight nine ten eleven twelve"

@@ -344,3 +344,9 @@ def test_an_editor_that_heeds_order_gets_what_was_last_spoken_of_first(start):
         session.ask("keep girl")
         session.back()
     assert seen[1:] == [["girl", "racket", "park", "dog"], ["dog", "girl", "racket", "park"]]
+
+
+@pytest.mark.parametrize("said", ["nobody", "with no one in it", "remove everyone"])
+def test_nobody_rules_out_all_people(start, said):
+    session = Session(start().gallery, "girl", lambda graph, _: scripted(graph, "-girl"))
+    assert wishes(session.ask(said)) == ["no people"]
