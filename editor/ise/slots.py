@@ -118,4 +118,6 @@ def tidy(label: str, kind: Kind) -> str:
     if kind == Kind.RELATION:
         return "has" if label in ("have", "having") else label
     name = singular(label)
+    if lexicon.is_a(weather := name.removesuffix("ing"), "weather") and not lexicon.is_a(name, "weather"):
+        return weather
     return name if name in lexicon.names().main else name.replace("'s ", " ")  # a "sailor's hat" is a sailor hat

@@ -34,7 +34,7 @@ def clutter(draft: Draft, dice: Dice) -> None:
     else:
         _relate(draft, cast, bystanders, dice)
     draft.things += bystanders
-    if dice.chance(0.4 if unnamed - SETTINGS else 0.8):
+    if draft.kind != "focus" and dice.chance(0.4 if unnamed - SETTINGS else 0.8):
         _shuffle(draft, dice)
     if dice.chance(0.2) and not any(thing.box for thing in draft.things):
         for thing in draft.things:
