@@ -16,7 +16,7 @@ from scenehop.editor.ise import weights
 from scenehop.editor.ise.decoding import CLOSE, Expansion, expand
 from scenehop.editor.ise.encoder import Tokens
 from scenehop.editor.ise.extended import collapse
-from scenehop.editor.ise.grounding import spared, widened
+from scenehop.editor.ise.grounding import grounded
 from scenehop.editor.ise.model import Ise, Memory, any_length
 from scenehop.editor.ise.reading import MAX_WORDS, Column, Reader, Reading
 from scenehop.editor.ise.single import SingleDecoder
@@ -76,7 +76,7 @@ class IseEditor:
     def edit(self, reading: Reading, steps: Sequence[Sequence[int]], confidence: float = 1.0) -> Edit:
         nodes = self.model.slots.nodes(reading, steps)
         if not self.model.config.rebuild:
-            return collapse(reading.graph, widened(reading, spared(reading, nodes)), confidence)
+            return collapse(reading.graph, grounded(reading, nodes), confidence)
         from scenehop.graph.distance import align
 
         rebuilt = collapse(Graph(), nodes, confidence)  # whose objects must still be given the ids of the source's

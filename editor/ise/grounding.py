@@ -1,4 +1,4 @@
-"""Two checks of the network's nodes against the lexicon, where the network alone is not reliable."""
+"""Checks of the network's nodes against the lexicon, where the network alone is not reliable."""
 
 from collections import Counter, defaultdict
 
@@ -6,11 +6,33 @@ from scenehop import lexicon
 from scenehop.editor.ise.extended import Kind, Node, ends
 from scenehop.editor.ise.matching import Match
 from scenehop.editor.ise.reading import Column, Reading, Role
-from scenehop.editor.words import singular, stems
-from scenehop.graph import Object
+from scenehop.editor.words import kind_of, singular, stems
+from scenehop.graph import Attribute, Object, Part
 
 _AFTER_A_NAME = {"with", "for", "by", "to", "into", "please", "and", ",", ".", "?", "!"}
 _THE_WHOLE = {"picture", "photo", "background"}
+
+
+def grounded(reading: Reading, nodes: list[Node]) -> list[Node]:
+    return widened(reading, spared(reading, undivided(reading, nodes)))
+
+
+def undivided(reading: Reading, nodes: list[Node]) -> list[Node]:
+    """A new colour for "it" does not take the old one from another thing. Of the two, the first is meant."""
+    if [(node.kind, len(node.edges)) for node in nodes] != [(Kind.DELETE, 1), (Kind.ATTRIBUTE, 1)]:
+        return nodes
+    old, kind = nodes[0].edges[0], kind_of(nodes[1].label)
+    both = [item for item in reading.graph.objects if any(item.id in ends(node.edges[0]) for node in nodes)]
+    if not (isinstance(old, Attribute) and kind and kind_of(old.label) == kind and len(both) == 2):
+        return nodes
+    if not _named(reading).isdisjoint([old, *both]):
+        return nodes
+    rivals = [Attribute(both[0].id, label) for label in both[0].attributes if kind_of(label) == kind]
+    return [*(Node(Kind.DELETE, (each,)) for each in rivals), nodes[1]._replace(edges=(both[0],))]
+
+
+def _named(reading: Reading) -> set[Part | None]:
+    return {reading.parts.get(node) for node, _, match in reading.matches if match >= Match.WORD}
 
 
 def spared(reading: Reading, nodes: list[Node]) -> list[Node]:
@@ -21,8 +43,7 @@ def spared(reading: Reading, nodes: list[Node]) -> list[Node]:
     others = [node for node in nodes if node not in goers]
     if len(gone) != 1 or [node.kind for node in others] not in ([], [Kind.OBJECT]):
         return nodes
-    named = {reading.parts.get(node) for node, _, match in reading.matches if match >= Match.WORD}
-    name = gone.pop()
+    named, name = _named(reading), gone.pop()
     missing = [each for each in _missing(reading, nodes) if not name.endswith(each)]  # a toothbrush is a brush
     if len(missing) != 1 or names.canonical(name) not in names.parents or any(named & {*n.edges} for n in goers):
         return nodes

@@ -5,7 +5,7 @@ from graphs import scene
 
 from scenehop import Attribute, Graph, Object
 from scenehop.editor.ise.extended import Kind, Node, collapse
-from scenehop.editor.ise.grounding import spared
+from scenehop.editor.ise.grounding import spared, undivided
 from scenehop.editor.measuring.judge import is_right
 from scenehop.editor.requests.draft import Draft
 
@@ -104,3 +104,13 @@ def test_nothing_goes_in_place_of_a_thing_that_the_graph_lacks(ise, request_, ki
     source = scene("sink", "toilet")
     edit = collapse(source, spared(ise.reader.read(source, request_), [Node(kind, source.objects[1:], label)]))
     assert (edit.graph, edit.absent) == (graph, absent)
+
+
+@pytest.mark.parametrize(
+    ("request_", "graph"),
+    [("make it white", scene("dog/white", "racket")), ("a white racket, nothing brown", scene("dog", "racket/white"))],
+)
+def test_a_new_colour_and_the_loss_of_the_old_are_not_divided_between_two_things(ise, request_, graph):
+    source = scene("dog/brown", "racket")
+    nodes = [Node(Kind.DELETE, (Attribute(0, "brown"),)), Node(Kind.ATTRIBUTE, source.objects[1:], "white")]
+    assert collapse(source, undivided(ise.reader.read(source, request_), nodes)).graph == graph
