@@ -129,6 +129,11 @@ class UnknownPicture(ScenehopError, KeyError):
     __str__ = Exception.__str__  # KeyError's would quote the message
 
 
+def pictures_in(folder: Path) -> int:
+    """From the manifest alone, as opening a gallery reads all of it."""
+    return _read_manifest(folder)["arrays"]["info_ends"]["shape"][0]
+
+
 def size(item: Object) -> float:
     """How much an object's area counts: a thing sixteen times as large matters twice as much."""
     area = (item.box[2] - item.box[0]) * (item.box[3] - item.box[1]) if item.box else UNKNOWN_AREA

@@ -28,9 +28,9 @@ def run(args: argparse.Namespace) -> None:
             raise ScenehopError(f"{path} does not exist.")
     out = _index_photos(args) if args.source.is_dir() else _index_annotations(args)
 
-    from scenehop.retrieval.store import Store
+    from scenehop.retrieval.store import pictures_in
 
-    print(f"{len(Store(out)):,} pictures are in the gallery {out}")
+    print(f"{pictures_in(out):,} pictures are in the gallery {out}")
 
 
 def _index_photos(args: argparse.Namespace) -> Path:
