@@ -10,6 +10,8 @@ A link is a pair of distinct objects with any relations between them. The search
 Its bound is a linear assignment in which each pair of objects also claims the most that its links could save.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -24,6 +26,15 @@ compiled = njit(cache=True, nogil=True, error_model="numpy")
 inlined = njit(cache=True, nogil=True, error_model="numpy", inline="always")
 
 
+class _Links(NamedTuple):
+    ours: Ints  # A's
+    theirs: Ints
+    savings: Floats
+    between: Ints  # [m, m] twice the number of B's link from one object to another, plus its flip; -1 for none
+    our_most: Floats  # [A's links, end, m] the most that a link saves with that end mapped to an object of B
+    their_most: Floats  # [B's links, end, n]
+
+
 @compiled
 def best_mapping(
     node_savings: Floats, a_links: Ints, b_links: Ints, link_savings: Floats, floor: float, step: float, budget: int
@@ -34,17 +45,14 @@ def best_mapping(
     The budget counts table reads, roughly a nanosecond each; past it, the best mapping so far is returned.
     """
     n, m = node_savings.shape
-    starts, ends, gains = _claims(n, m, a_links, b_links, link_savings)
-    order, depth_limit = _branching_order(n, a_links, link_savings)
-    width = max(n, m)
-    image, trial = np.full(n, _OPEN, np.int32), np.empty(n, np.int32)
-    best, best_image = 0.0, np.full(n, DELETED, np.int32)
-    taken, columns, most = np.zeros(m, np.bool_), np.empty(m, np.int32), np.zeros(m)
+    links, width = _links(n, m, a_links, b_links, link_savings), max(n, m)
+    image, trial, best_image = np.full(n, _OPEN, np.int32), np.empty(n, np.int32), np.full(n, DELETED, np.int32)
+    order, taken, columns = np.arange(n), np.zeros(m, np.bool_), np.empty(m, np.int32)
+    claims, hopes = np.empty((3, n, m)), np.empty(n)
     table, duals, paths = np.empty((n, width)), np.empty((3, width + 1)), np.empty((3, width + 1), np.int32)
-    bounds = np.empty((depth_limit + 1, m + 1))  # of each untried child; the last column is the deletion
-    saved = np.zeros(depth_limit + 1)
-    step -= 1e-9
-    depth = 0
+    bounds = np.empty((n + 1, m + 1))  # of each untried child; the last column is the deletion
+    prices = np.zeros((n + 1, m))  # the potentials of the parent's columns, from which an assignment is soon found
+    best, depth, step = 0.0, 0, step - 1e-9
     while True:
         rows, free = n - depth, 0
         for j in range(m):
@@ -52,39 +60,45 @@ def best_mapping(
                 columns[free] = j
                 free += 1
         wide = max(rows, free)
+        _claim(links, image, taken, claims)
         for r in range(rows):
-            i = order[depth + r]
-            table[r, free:wide] = 0.0
+            i, hope = order[depth + r], 0.0
             for c in range(free):
-                cell = i * m + columns[c]
-                claim = _bound_links(starts[cell], starts[cell + 1], ends, gains, image, taken, most)
-                table[r, c] = node_savings[i, columns[c]] + claim
-        bound = saved[depth] + _assign(table, rows, wide, duals, paths, max(best, floor) + step - saved[depth])
-        budget -= 2 * len(gains) + rows * wide * (4 + rows // 4)
+                j = columns[c]
+                half = min(claims[1, i, j], claims[2, i, j]) / 2
+                table[r, c], hope = node_savings[i, j] + claims[0, i, j] + half, max(hope, half)
+            for c in range(free, wide):
+                table[r, c] = 0.0
+            hopes[r] = hope
+        for c in range(wide):
+            duals[1, c] = prices[depth, columns[c]] if c < free <= rows else 0.0
+        saved, needed = _saving(node_savings, links, image), max(best, floor) + step
+        bound = saved + _assign(table, rows, wide, duals, paths, needed - saved)
+        budget -= 2 * (len(a_links) * m + len(b_links) * n + n * m) + rows * wide * (4 + rows // 4)
 
         bounds[depth] = -np.inf
-        if bound >= max(best, floor) + step:
+        if bound >= needed:
             trial[:] = image
             for c in range(wide):
                 row = paths[0, c]
                 if row >= 0:
                     trial[order[depth + row]] = columns[c] if table[row, c] > 0 else DELETED
-            saving = 0.0
-            for i in range(n):
-                if trial[i] >= 0:
-                    saving += node_savings[i, trial[i]] + _linked(i * m + trial[i], starts, ends, gains, trial) / 2
+            saving = _saving(node_savings, links, trial)
             if saving > best:
                 best = saving
                 best_image[:] = trial
-            if depth < depth_limit:  # deeper, no links are left among the open objects and the assignment is exact
+            row = _narrowest(table, rows, free, duals, hopes, bound - max(best, floor) - step / 2)
+            if row >= 0:  # else no links are left among the open objects, and the assignment is exact
+                order[depth], order[depth + row] = order[depth + row], order[depth]
                 may_delete = rows > free
                 for c in range(free):
-                    if table[0, c] > 0:
-                        bounds[depth, columns[c]] = bound - (duals[0, 0] + duals[1, c] - table[0, c])
+                    prices[depth + 1, columns[c]] = duals[1, c]
+                    if table[row, c] > 0:
+                        bounds[depth, columns[c]] = bound - (duals[0, row] + duals[1, c] - table[row, c])
                     else:
                         may_delete = True
                 if may_delete:
-                    bounds[depth, m] = bound - max(duals[0, 0], 0.0)
+                    bounds[depth, m] = bound - duals[0, row] - duals[1, :wide].min()
 
         while bounds[depth].max() < max(best, floor) + step:  # climb to the nearest child that could still win
             if depth == 0:
@@ -97,13 +111,10 @@ def best_mapping(
             return best, best_image, False
         child = np.argmax(bounds[depth])
         bounds[depth, child] = -np.inf
-        i = order[depth]
-        saved[depth + 1] = saved[depth]
         if child == m:
-            image[i] = DELETED
+            image[order[depth]] = DELETED
         else:
-            image[i], taken[child] = child, True
-            saved[depth + 1] += node_savings[i, child] + _linked(i * m + child, starts, ends, gains, image)
+            image[order[depth]], taken[child] = child, True
         depth += 1
 
 
@@ -123,94 +134,90 @@ def find_links(relations: Ints, objects: int) -> tuple[Ints, Ints]:
 
 
 @compiled
-def _claims(n: int, m: int, a_links: Ints, b_links: Ints, link_savings: Floats) -> tuple[Ints, Ints, Floats]:
-    """For each cell (i, j), the pairs (u, v) that save something together with it, grouped by u, and how much."""
-    starts = np.zeros(n * m + 2, np.int32)
-    ends, gains = np.empty((0, 2), np.int32), np.empty(0)
-    for filling in (False, True):
-        for a in range(len(a_links)):
-            for b in range(len(b_links)):
-                for flip in range(2):
-                    if link_savings[a, b, flip] > 0:
-                        for end in range(2):
-                            cell = a_links[a, end] * m + b_links[b, end ^ flip]
-                            if filling:
-                                at = starts[cell + 1]
-                                ends[at, 0], ends[at, 1] = a_links[a, 1 - end], b_links[b, 1 - (end ^ flip)]
-                                gains[at] = link_savings[a, b, flip]
-                            starts[cell + (1 if filling else 2)] += 1
-        if not filling:
-            for cell in range(2, len(starts)):
-                starts[cell] += starts[cell - 1]
-            ends, gains = np.empty((starts[-1], 2), np.int32), np.empty(starts[-1])
-    return starts, ends, gains
+def _links(n: int, m: int, ours: Ints, theirs: Ints, savings: Floats) -> _Links:
+    between = np.full((m, m), -1, np.int32)
+    for b in range(len(theirs)):
+        between[theirs[b, 0], theirs[b, 1]], between[theirs[b, 1], theirs[b, 0]] = 2 * b, 2 * b + 1
+    our_most, their_most = np.zeros((len(ours), 2, m)), np.zeros((len(theirs), 2, n))
+    for a in range(len(ours)):
+        for b in range(len(theirs)):
+            for end in range(2):
+                for other in range(2):
+                    i, j, saving = np.uint32(ours[a, end]), np.uint32(theirs[b, other]), savings[a, b, end ^ other]
+                    our_most[a, end, j] = max(our_most[a, end, j], saving)
+                    their_most[b, other, i] = max(their_most[b, other, i], saving)
+    return _Links(ours, theirs, savings, between, our_most, their_most)
 
 
 @compiled
-def _branching_order(n: int, links: Ints, link_savings: Floats) -> tuple[Ints, int]:
-    """Objects with the most open links first, and how many of them cover every link that can save anything."""
-    order, priority, is_open = np.arange(n).astype(np.int32), np.zeros(n, np.int32), np.zeros(len(links), np.bool_)
-    one_link = len(links) + 1  # outweighs the tie-break, which prefers neighbours of the objects already placed
-    for a in range(len(links)):
-        if link_savings[a].any():
-            is_open[a] = True
-            priority[links[a, 0]] += one_link
-            priority[links[a, 1]] += one_link
-    for depth in range(n):
-        for later in range(depth + 1, n):
-            if priority[order[later]] > priority[order[depth]]:
-                order[depth], order[later] = order[later], order[depth]
-        if priority[order[depth]] < one_link:
-            return order, depth
-        for a in range(len(links)):
-            if is_open[a] and (links[a, 0] == order[depth] or links[a, 1] == order[depth]):
-                is_open[a] = False
-                priority[links[a, 0] + links[a, 1] - order[depth]] += 1 - one_link
-    return order, 0
-
-
-@inlined
-def _linked(cell: int, starts: Ints, ends: Ints, gains: Floats, image: Ints) -> float:
-    """What a cell's links save with the objects that `image` maps."""
+def _saving(node_savings: Floats, links: _Links, image: Ints) -> float:
+    """What the objects that `image` maps save, with the links among them."""
+    ours, _, savings, between, _, _ = links
     total = 0.0
-    for at in range(starts[cell], starts[cell + 1]):
-        if image[ends[at, 0]] == ends[at, 1]:
-            total += gains[at]
+    for i in range(len(image)):
+        if image[i] >= 0:
+            total += node_savings[i, image[i]]
+    for a in range(len(ours)):
+        j, v = image[ours[a, 0]], image[ours[a, 1]]
+        way = between[j, v] if j >= 0 and v >= 0 else -1
+        if way >= 0:
+            total += savings[a, way >> 1, way & 1]
     return total
 
 
+@compiled
+def _claim(links: _Links, image: Ints, taken: NDArray[np.bool_], claims: Floats) -> None:
+    """For open i and j: what their links to mapped objects save, and the most that i's open links could, and j's."""
+    ours, theirs, savings, between, our_most, their_most = links
+    claims.fill(0.0)
+    for a in range(len(ours)):  # unsigned indices spare numba its check for negative ones
+        for end in range(2):
+            i, v = np.uint32(ours[a, end]), image[ours[a, 1 - end]]
+            if image[i] == _OPEN and v == _OPEN:
+                for j in range(len(taken)):
+                    claims[1, i, j] += our_most[a, end, j]
+            elif image[i] == _OPEN and v >= 0:
+                for j in range(len(taken)):
+                    way = between[np.uint32(v), j]
+                    if way >= 0:
+                        claims[0, i, j] += savings[a, np.uint32(way >> 1), np.uint32((way ^ end ^ 1) & 1)]
+    for b in range(len(theirs)):
+        if not (taken[theirs[b, 0]] or taken[theirs[b, 1]]):
+            for end in range(2):
+                column = np.uint32(theirs[b, end])
+                for row in range(len(image)):
+                    claims[2, row, column] += their_most[b, end, row]
+
+
 @inlined
-def _bound_links(
-    start: int, stop: int, ends: Ints, gains: Floats, image: Ints, taken: NDArray[np.bool_], most: Floats
-) -> float:
-    """What a cell's links save with mapped objects, plus its half of the most that they could with open ones."""
-    anchored, by_a, by_b, last, top = 0.0, 0.0, 0.0, np.uint32(0), 0.0
-    for at in range(np.uint32(start), np.uint32(stop)):  # without branches or signed indices, which cost most here
-        u, v, gain = np.uint32(ends[at, 0]), np.uint32(ends[at, 1]), gains[at]
-        anchored += gain if image[u] == v else 0.0
-        gain = gain if (image[u] == _OPEN) & ~taken[v] else 0.0
-        by_a, top = (by_a + top, gain) if u != last else (by_a, max(top, gain))
-        last, most[v] = u, max(most[v], gain)
-    for at in range(np.uint32(start), np.uint32(stop)):
-        v = np.uint32(ends[at, 1])
-        by_b, most[v] = by_b + most[v], 0.0
-    return anchored + min(by_a + top, by_b) / 2
+def _narrowest(table: Floats, rows: int, free: int, duals: Floats, hopes: Floats, slack: float) -> int:
+    """The row to branch on: its children have little room to win, and its open links claim much. -1 if none has any."""
+    narrowest, least = -1, np.inf
+    for r in range(rows):
+        room = 0.0
+        for c in range(free):
+            room += max(slack - (duals[0, r] + duals[1, c] - table[r, c]), 0.0)
+        if hopes[r] > 0 and room / hopes[r] < least:
+            narrowest, least = r, room / hopes[r]
+    return narrowest
 
 
 @compiled
 def _assign(table: Floats, rows: int, wide: int, duals: Floats, paths: Ints, least_sum: float) -> float:
     """The greatest sum of one cell in each row and column, by shortest augmenting paths.
 
+    Starts from the column potentials in `duals[1]`, which must be 0 if there are more columns than rows.
     Leaves each column's row (or -1) in `paths[0]`, and the row and column potentials in `duals[0]` and `duals[1]`.
     Gives up with -inf once the sum is sure to fall short of `least_sum`.
     """
-    for c in range(wide):
-        duals[1, c], paths[0, c] = 0.0, -1
     most = 0.0  # the potentials of the rows so far and of the columns, and each later row's greatest cell
+    for c in range(wide):
+        most += duals[1, c]
+        paths[0, c] = -1
     for row in range(rows):
-        top = 0.0
+        top = -np.inf
         for c in range(wide):
-            top = max(top, table[row, c])
+            top = max(top, table[row, c] - duals[1, c])
         duals[0, row] = top
         most += top
     for row in range(rows):
