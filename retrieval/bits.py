@@ -20,7 +20,7 @@ from scenehop.pretrained import may_use_gpu
 Codes = Callable[[int, int], NDArray[np.uint8]]  # of the rows from one to another: eight bits a byte, the lowest first
 
 _MOST_FROM_A_GPU = 2048
-_SHARD = 250_000  # rows that are worth a core of their own
+_SHARD = 40_000  # rows that are worth a core of their own
 
 
 def device() -> str:
@@ -30,7 +30,7 @@ def device() -> str:
 class Bits:
     def __init__(self, rows: int, codes: Codes) -> None:
         self._on_gpu = device() == "cuda"
-        self._index = _gpu_index(codes(0, rows)) if self._on_gpu else _sharded_index(rows, codes)
+        self._index: Any = _gpu_index(codes(0, rows)) if self._on_gpu else _Shards(rows, codes)
         self._one_at_a_time = threading.Lock()  # a GPU index is not safe even for concurrent reads
 
     def best(self, vectors: NDArray[np.float32], length: int) -> NDArray[np.int64]:
@@ -39,23 +39,25 @@ class Bits:
             with self._one_at_a_time:
                 rows = self._index.search(vectors, min(length, _MOST_FROM_A_GPU))[1]
         else:
-            rows = self._index.search(vectors, length)[1]
+            rows = self._index.best(vectors, length)
         return np.unique(rows[rows >= 0])
 
 
-def _sharded_index(rows: int, codes: Codes) -> Any:
+class _Shards:
     """Each core builds and scans a shard of a large index."""
-    count = min(os.cpu_count() or 1, rows // _SHARD)
-    if count < 2:
-        return _cpu_index(codes(0, rows))
-    with ThreadPoolExecutor(count) as pool:
-        spans = pairwise(rows * n // count for n in range(count + 1))
-        shards = list(pool.map(lambda span: _cpu_index(codes(*span)), spans))
-    # Searched in threads, with the rows numbered through.
-    index = faiss.IndexShards(shards[0].d, True, True)  # type: ignore[call-arg, unused-ignore]
-    for shard in shards:
-        index.add_shard(shard)
-    return index
+
+    def __init__(self, rows: int, codes: Codes) -> None:
+        count = max(min(os.cpu_count() or 1, rows // _SHARD), 1)
+        self._starts = [rows * n // count for n in range(count + 1)]
+        with ThreadPoolExecutor(count) as pool:
+            self._indexes = list(pool.map(lambda span: _cpu_index(codes(*span)), pairwise(self._starts)))
+
+    def best(self, vectors: NDArray[np.float32], length: int) -> NDArray[np.int64]:
+        # FAISS's own threads would each read the whole shard for one vector, and then spin on the editor's cores.
+        with ThreadPoolExecutor(len(self._indexes), initializer=lambda: faiss.omp_set_num_threads(1)) as pool:
+            scores, rows = zip(*pool.map(lambda index: index.search(vectors, length), self._indexes), strict=True)
+        found = np.hstack([np.where(own < 0, -1, own + start) for own, start in zip(rows, self._starts, strict=False)])
+        return np.take_along_axis(found, np.argsort(-np.hstack(scores), kind="stable")[:, :length], 1)
 
 
 def _cpu_index(codes: NDArray[np.uint8]) -> Any:
