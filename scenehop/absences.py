@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator, Sequence
 from scenehop import lexicon
 from scenehop.editor.edit import Edit
 from scenehop.graph import Attribute, Diff, Graph, Object, Relation
+from scenehop.graph.model import ends
 from scenehop.lexicon import how_many, is_a
 from scenehop.retrieval.query import NONE, Wish
 
@@ -21,8 +22,12 @@ def absences(
     gone = {part.id for part in changes.gone if isinstance(part, Object)}
     named = {id for id, item in before.items() if any(is_a(item.name, phrase) for phrase in said)}
     found: list[Wish] = []
+    linked: dict[int, set[int]] = {id: set() for id in before}
+    for each in source.relations:
+        linked[each.subject].update(ends(each))
+        linked[each.object].update(ends(each))
     for id in sorted(gone):
-        neighbours = {end for r in source.relations if id in (r.subject, r.object) for end in (r.subject, r.object)}
+        neighbours = linked[id]
         if id in named or not neighbours & named & gone:  # else it only went along, as a shirt does with its wearer
             by_its_neighbour = bool(neighbours & named - {id})
             found += _of_object(before[id], edit.graph, said, by_its_neighbour, wanted, known)
@@ -37,7 +42,7 @@ def absences(
             if not made_way_for_the_new:
                 found.append(Wish(before[part.subject].name, (), part.predicate, before[part.object].name, count=NONE))
     found += map(_of_phrase, edit.absent)
-    found = [each for each in found if not any(rules_out(each, wish) for wish in wanted)]
+    found = [each for each in dict.fromkeys(found) if not any(rules_out(each, wish) for wish in wanted)]
     return [each for each in found if not any(rules_out(other, each) for other in found)]
 
 

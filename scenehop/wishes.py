@@ -6,16 +6,19 @@ it back or contradicts it.
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from scenehop import lexicon
 from scenehop.absences import absences, called, phrases, rules_out
 from scenehop.editor.edit import Edit
 from scenehop.graph import Attribute, Diff, Graph, Object, Part, Relation, diff
+from scenehop.graph.model import ends
 from scenehop.lexicon import how_many, is_a
 from scenehop.retrieval.query import NONE, UNLIMITED, Wish
 from scenehop.retrieval.search import Hit
 
 MOST_WISHES = 40  # past this the oldest lapse
+_MOST_DETAILS = 5 * MOST_WISHES  # of one edit's attributes and relations; earlier ones would lapse at once
 _FEWEST_OF_MANY = 4
 _SETTINGS = "time of day", "season", "event", "setting"  # the last stands for the places
 _EXCLUSIVE = {"colour", "material", "size", "pose", "mood", "age", "place"}  # kinds of which a new one ends the old
@@ -26,18 +29,21 @@ def derive(
 ) -> tuple[Wish, ...]:
     """The wishes after an edit, tied to the objects of the edited graph. `known` holds the gallery's names."""
     changes, said, objects = diff(source, edit.graph), phrases(request), edit.graph.by_id()
+    heeded = _heeded(changes, objects)
 
+    @cache
     def word(id: int) -> str:
         """Whoever asks for "more cars" while a taxi is on screen has not asked for taxis."""
-        words = [] if _is_new(id, changes) else called(objects[id].name, said, known)
+        words = [] if _is_new(id, heeded) else called(objects[id].name, said, known)
         return [*words, objects[id].name][0]
 
-    wanted = [wish for part in (*changes.new, *edit.kept) for wish in _wished(part, word, said, source, edit, changes)]
+    parts = *heeded.new, *_few(edit.kept)
+    wanted = [wish for part in parts for wish in _wished(part, word, said, source, edit, heeded)]
     if "day" not in known:  # few graphs say that it is day
         wanted = [Wish("night", count=NONE) if is_a(wish.name, "day") else wish for wish in wanted]
-    new = [*wanted, *absences(source, edit, changes, request, wanted, known)]
+    new = [*wanted, *absences(source, edit, heeded, request, wanted, known)]
     new = [replace(wish, turn=turn) for wish in dict.fromkeys(new)]
-    left = {id for wish in standing for id, name in _things(wish) if id not in objects and _moved_from(name, changes)}
+    left = {id for wish in standing for id, name in _things(wish) if id not in objects and _moved_from(name, heeded)}
     standing = [wish for wish in standing if left.isdisjoint(wish.objects)]
     older = _rejoined(
         [each for wish in standing if (each := _after(wish, changes, source, edit.graph))], new, edit.graph
@@ -78,6 +84,19 @@ def topics_first(graph: Graph, wishes: Sequence[Wish]) -> Graph:
     return Graph(tuple(objects[id] for id in ids | dict.fromkeys(objects) if id in objects), graph.relations)
 
 
+def _heeded(changes: Diff, left: Container[int]) -> Diff:
+    """Without the details that went with their objects, and with few enough others that no edit makes a turn hang."""
+    removed = [part for part in changes.removed if isinstance(part, Object) or all(id in left for id in ends(part))]
+    newer = set(_few([new for _, new in changes.replaced]))
+    return Diff(_few(changes.added), _few(removed), tuple(pair for pair in changes.replaced if pair[1] in newer))
+
+
+def _few(parts: Sequence[Part]) -> tuple[Part, ...]:
+    details = [n for n, part in enumerate(parts) if not isinstance(part, Object)]
+    first = details[-_MOST_DETAILS] if len(details) > _MOST_DETAILS else 0
+    return tuple(part for n, part in enumerate(parts) if n >= first or isinstance(part, Object))
+
+
 def _wished(
     part: Part, word: Callable[[int], str], said: list[str], source: Graph, edit: Edit, changes: Diff
 ) -> Iterator[Wish]:
@@ -105,10 +124,9 @@ def _wished(
         yield Wish(name, count=ranges.get(amount, (then, then)))
     else:
         name, attributes = lexicon.split(part.name) if part in changes.new else (word(part.id), ())
-        now = how_many(source, name)
         plain = not objects[part.id].attributes and not any(part.id in (r.subject, r.object) for r in graph.relations)
         # "Another dog" is a count, as a crowd is one node. "A chair instead of the stool" is not, among other chairs.
-        if part in changes.added and plain and not edit.absent and 0 < now < how_many(graph, name):
+        if part in changes.added and plain and not edit.absent and 0 < how_many(source, name) < how_many(graph, name):
             yield Wish(name, count=(how_many(graph, name), UNLIMITED))
         else:
             yield Wish(name, objects=(part.id,))

@@ -6,11 +6,13 @@ import struct
 import subprocess
 import sys
 import zlib
+from pathlib import Path
 
 import pytest
 from graphs import scene
 
-from scenehop import Gallery
+from scenehop import Edit, Gallery, Graph
+from scenehop.wishes import MOST_WISHES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
 
@@ -68,9 +70,26 @@ def test_a_document_that_is_nested_too_deeply_is_refused(tmp_path, document):
     assert done.returncode == 1 and "nested" in done.stderr
 
 
+def largest():
+    relations = [{"subject": n % 1000, "predicate": "on", "object": n // 20} for n in range(20_000)]
+    return {"objects": objects(1000, attributes=[f"trait {n}" for n in range(100)]), "relations": relations}
+
+
+def grow_or_strip(graph, request):
+    return Edit(Graph.from_dict(largest() if request == "grow" else {"objects": objects(1000)}))
+
+
+def test_a_turn_ends_however_much_an_editor_changes(make_gallery, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
+    gallery = make_gallery({"cat": scene("cat"), "dog": scene("dog"), "largest": Graph.from_dict(largest())})
+    arguments = "--start", "cat", "grow", "strip", "--json", "--editor", "test_limits:grow_or_strip"
+    grown, stripped = map(json.loads, capped("search", gallery.folder, *arguments, megabytes=3000).stdout.splitlines())
+    assert (grown["shown"], len(grown["wishes"])) == ("largest", MOST_WISHES)
+    assert stripped["shown"] == "dog" and "no dogs on a dog" in stripped["wishes"]
+
+
 def test_the_editor_answers_every_line_however_large():
-    dog, most = scene("dog").to_dict(), {"objects": objects(1000, attributes=[f"trait {n}" for n in range(100)])}
-    most["relations"] = [{"subject": n % 1000, "predicate": "on", "object": n // 20} for n in range(20_000)]
+    dog, most = scene("dog").to_dict(), largest()
     lines = [json.dumps({"graph": graph, "request": "no dogs"}) for graph in GRAPHS_PAST_A_LIMIT.values()]
     lines += [nested(1_000_000), f"[{'{},' * 20_000_000}0]"]
     lines += [json.dumps({"graph": dog, "request": text}) for text in ("q" * 10**7, "no dgos " * 10**6)]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from scenehop.editor.edit import Edit, Step
 from scenehop.graph import Attribute, Graph, Object, Part, Relation
+from scenehop.graph.model import ends
 
 
 class Kind(IntEnum):
@@ -26,13 +27,6 @@ class Node(NamedTuple):
     edges: tuple[Part, ...] = ()  # what it is attached to: several, when it speaks of twins; an OBJECT's is itself
     label: str = ""
     other: int = 0  # the id of a RELATION's object
-
-
-def ends(part: Part) -> tuple[int, ...]:
-    """The ids of the objects that a part cannot do without."""
-    if isinstance(part, Relation):
-        return part.subject, part.object
-    return (part.id if isinstance(part, Object) else part.object,)
 
 
 def collapse(source: Graph, nodes: Sequence[Node], confidence: float = 1.0) -> Edit:

@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 
 from scenehop import lexicon
-from scenehop.editor.ise.extended import Kind, Node, ends
+from scenehop.editor.ise.extended import Kind, Node
 from scenehop.editor.ise.matching import Match
 from scenehop.editor.ise.reading import Column, Reading, Role
 from scenehop.editor.words import kind_of, singular, stems
 from scenehop.graph import Attribute, Object, Part
+from scenehop.graph.model import ends
 
 _AFTER_A_NAME = {"with", "for", "by", "to", "into", "please", "and", ",", ".", "?", "!"}
 _THE_WHOLE = {"picture", "photo", "background"}

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from scenehop.editor.ise.encoder import Config
-from scenehop.editor.ise.extended import Kind, Node, ends
+from scenehop.editor.ise.extended import Kind, Node
 from scenehop.editor.ise.matching import Match
 from scenehop.editor.ise.reading import Column, Reading
 from scenehop.editor.ise.slots import END, FIRST_KIND, LONGEST_COPY, MAX_STEPS, NO, YES, Slots
 from scenehop.editor.words import FILLER, WORD, gerund, is_verb, singular, stem
 from scenehop.graph import Attribute, Graph, Object, Part
+from scenehop.graph.model import ends
 
 LAST = 10_000  # sorts after every token
 Words = Sequence[tuple[int, str]]  # the first token of each word, and the word
@@ -104,7 +105,7 @@ class Oracle:
         if found and reading.tokens[found[0], Column.WORD] and reading.tokens[found[1], Column.WORD]:
             used.add(found[0])
             typed = reading.span(*found).split()[0]
-            wants_ing = label.split()[0].endswith("ing") or (
+            wants_ing = gerund(label) == label or (
                 kind == Kind.RELATION and is_verb(typed) and not self.config.verbatim
             )
             in_ing = kind in (Kind.ATTRIBUTE, Kind.RELATION) and wants_ing and gerund(typed) != typed

@@ -83,8 +83,11 @@ class Reading:
     def twins(self, part: Part) -> tuple[Part, ...]:
         """The part and its likes in the whole graph, shown or not."""
         names = {item.id: item.name for item in self.graph.objects}
-        parts = self.graph.objects if isinstance(part, Object) else self.graph.parts()
-        return tuple(each for each in parts if _likeness(each, names) == _likeness(part, names))
+        parts: Sequence[Part] = self.graph.objects if isinstance(part, Object) else self.graph.relations
+        if isinstance(part, Attribute):
+            parts = [Attribute(item.id, part.label) for item in self.graph.objects if part.label in item.attributes]
+        likeness = _likeness(part, names)
+        return tuple(each for each in parts if _likeness(each, names) == likeness)
 
 
 class Reader:

@@ -11,7 +11,6 @@ from scenehop.editor.cases import Case, Target
 from scenehop.editor.edit import Edit
 from scenehop.editor.ise.decoding import sample
 from scenehop.editor.ise.editor import IseEditor
-from scenehop.editor.ise.extended import ends
 from scenehop.editor.ise.model import FORBIDDEN, Ise, Memory
 from scenehop.editor.ise.reading import Reading
 from scenehop.editor.measuring.judge import is_right, wrong_absences
@@ -22,6 +21,7 @@ from scenehop.editor.training.supervised import supervised_loss, teacher_of
 from scenehop.editor.words import stems
 from scenehop.graph import Graph, GraphError, Object, Relation, diff
 from scenehop.graph.distance import distances
+from scenehop.graph.model import ends
 
 Reward = Callable[[Case, Edit], float]
 Round = tuple[Batch, list[Case], list[Reading]]
@@ -111,25 +111,31 @@ def reinforce(
 ) -> int:
     editor = IseEditor(model)
 
+    def encode(readings: list[Reading]) -> Memory:
+        return Memory(*(each.repeat_interleave(SAMPLES, 0) for each in editor.encode(readings)))
+
     def loss(round: Round) -> torch.Tensor:
         batch, cases, readings = round
         anchor = supervised_loss(model.train(), batch)
         model.eval()  # without dropout, the policy that is sampled is the one that is served
-        memory = editor.encode(readings)
-        memory = Memory(*(each.repeat_interleave(SAMPLES, 0) for each in memory))
         # Weights that autocast converted here would be cached without their gradients.
-        with torch.autocast(editor.device.type, enabled=False):
-            steps = sample(model, memory)
+        with torch.no_grad(), torch.autocast(editor.device.type, enabled=False):
+            steps = sample(model, encode(readings))
         known: dict[tuple[int, str], float] = {}  # most samples of an example are the same
         rewards = []
         for n, rows in enumerate(steps.tolist()):
             if (key := (n // SAMPLES, str(rows))) not in known:
                 known[key] = reward(cases[key[0]], editor.edit(readings[key[0]], rows))
             rewards.append(known[key])
+        earned = torch.tensor(rewards).view(-1, SAMPLES)
+        mixed = (earned != earned[:, :1]).any(1).nonzero()[:, 0].tolist()  # equal rewards have no gradient
+        if not mixed:
+            return ANCHOR * anchor
+        steps = steps.unflatten(0, earned.shape)[mixed].flatten(0, 1)
         # A sample that had nothing left to point at made no choice there, although `forward` calls it forbidden.
-        log_probs = model(memory, steps)
+        log_probs = model(encode([readings[n] for n in mixed]), steps)
         log_probs = log_probs.masked_fill(log_probs < FORBIDDEN / 4, 0).sum((1, 2)).view(-1, SAMPLES)
-        return reinforce_loss(log_probs, torch.tensor(rewards).view(-1, SAMPLES)) + ANCHOR * anchor
+        return reinforce_loss(log_probs, earned[mixed]) * len(mixed) / len(cases) + ANCHOR * anchor
 
     chunks = Chunks(teacher_of(model.config), labelled, schedule.batch, schedule.seed)
     return optimise(model, Rounds(chunks, pairs), loss, schedule, checkpoint, recipe)

@@ -52,11 +52,12 @@ class Diff:
 
 def diff(before: Graph, after: Graph) -> Diff:
     """Labels alone are compared: an object whose box or score changed is the same object."""
+    old, new = _less_what_is_untouched(before, after), _less_what_is_untouched(after, before)
     waiting = defaultdict(list)
-    for part in _unmatched(after, before):
+    for part in _unmatched(new, old):
         waiting[_place(part)].append(part)
     removed, replaced = [], []
-    for part in _unmatched(before, after):
+    for part in _unmatched(old, new):
         if successors := waiting[_place(part)]:
             replaced.append((part, successors.pop(0)))
         else:
@@ -64,12 +65,18 @@ def diff(before: Graph, after: Graph) -> Diff:
     return Diff(tuple(part for parts in waiting.values() for part in parts), tuple(removed), tuple(replaced))
 
 
-def _unmatched(graph: Graph, other: Graph) -> list[Part]:
+def _less_what_is_untouched(graph: Graph, other: Graph) -> list[Part]:
+    same = {(item.id, item.name, item.attributes) for item in other.objects}
+    touched = Graph(tuple(item for item in graph.objects if (item.id, item.name, item.attributes) not in same))
+    return [*touched.parts(), *(() if graph.relations == other.relations else graph.relations)]
+
+
+def _unmatched(parts: list[Part], others: list[Part]) -> list[Part]:
     def key(part: Part) -> Hashable:
         return (part.id, part.name) if isinstance(part, Object) else part
 
-    spare, unmatched = Counter(map(key, other.parts())), []
-    for part in graph.parts():
+    spare, unmatched = Counter(map(key, others)), []
+    for part in parts:
         if spare[key(part)]:
             spare[key(part)] -= 1
         else:

@@ -50,6 +50,13 @@ class Relation:
 Part = Object | Attribute | Relation
 
 
+def ends(part: Part) -> tuple[int, ...]:
+    """The ids of the objects that a part cannot do without."""
+    if isinstance(part, Relation):
+        return part.subject, part.object
+    return (part.id if isinstance(part, Object) else part.object,)
+
+
 @dataclass(frozen=True, slots=True)
 class Graph:
     objects: tuple[Object, ...] = ()

@@ -80,6 +80,21 @@ def test_the_oracles_steps_lead_to_the_target(ise, generated, options):
     assert sum(right) / len(right) > 0.97  # the rest are mostly typing slips in a word that must be copied
 
 
+@pytest.mark.parametrize(
+    ("verbatim", "text", "target"),
+    [
+        (True, "boy swing bat", scene("boy", "bat", relations=[(0, "swing", 1)])),
+        (False, "the boy swings a bat", scene("boy", "bat", relations=[(0, "swinging", 1)])),
+        (False, "make the bat string", scene("boy", "bat/string")),
+    ],
+)
+def test_a_label_that_only_ends_like_a_gerund_is_not_made_one(verbatim, text, target):
+    teacher, source = teacher_of(Config(verbatim=verbatim)), scene("boy", "bat")
+    reading = teacher.reader.read(source, text)
+    steps = teacher.oracle.steps(reading, changes(source, target), random.Random(0))
+    assert collapse(source, teacher.oracle.slots.nodes(reading, steps)).graph == target
+
+
 def test_a_relation_of_a_thing_to_itself_is_not_trained_on(tiny_base):
     teacher, dog = teacher_of(Config(str(tiny_base))), scene("dog")
     nodes = changes(dog, scene("dog", relations=[(0, "licking", 0)]))
