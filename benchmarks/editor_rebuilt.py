@@ -5,17 +5,20 @@ python benchmarks/editor_rebuilt.py factual-train.csv factual-test.csv --variant
 
 import argparse
 import random
+from collections import Counter
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
 
 from scenehop import pretrained
 from scenehop.editor.cases import Case
+from scenehop.editor.ise import weights
 from scenehop.editor.ise.editor import IseEditor
 from scenehop.editor.ise.encoder import Config
 from scenehop.editor.loading import edit_all
-from scenehop.editor.measuring.rebuilt import Rebuilt
+from scenehop.editor.measuring.rebuilt import Rebuilt, is_unseen
 from scenehop.editor.measuring.scores import copy_graph, scores, table
 from scenehop.editor.requests.captions import read_captions
 from scenehop.editor.training.loop import Schedule
@@ -32,25 +35,44 @@ VARIANTS = {
     "no-copy": replace(PAPER, copy=False),
 }
 
-COMMON = slice(1996, 5000)  # BERT's vocabulary is sorted by frequency, and its whole words begin here
+COMMON = slice(1996, 8000)  # BERT's vocabulary is sorted by frequency, and its whole words begin here
 
 
-def label_words(graphs: list[Graph]) -> set[str]:
-    labels = [label for graph in graphs for item in graph.objects for label in (item.name, *item.attributes)]
-    return set(WORD.findall(" ".join(labels + [each.predicate for graph in graphs for each in graph.relations])))
+def predicates(*graphs: Graph) -> list[str]:
+    return [each.predicate for graph in graphs for each in graph.relations]
 
 
-def garbled(case: Case, words: list[str], rng: random.Random) -> Case:
-    """Words that are no label are dropped, changed or joined by others, or sixty wordings would be learned by heart."""
-    labels, rate, said = label_words([case.graph, case.targets[0].graph]), rng.choice([0, 0.3, 0.6]), []
+def nodes(*graphs: Graph) -> list[str]:
+    return [label for graph in graphs for item in graph.objects for label in (item.name, *item.attributes)]
 
-    def some() -> list[str]:
-        return rng.choices(words, k=rng.choice([0, 1, 1, 2, 3]))
 
-    for word in case.request.split():
-        said += some() if labels.isdisjoint(WORD.findall(word)) and rng.random() < rate else [word]
-    before, after = (some() if rng.random() < rate else [] for _ in range(2))
-    return replace(case, request=" ".join([*before, *said, *after]))
+class Garbled:
+    """Words that are no label are dropped, changed or joined by others, or sixty wordings would be learned by heart.
+
+    The others are drawn as often as English uses them, from all words but those of names and attributes.
+    """
+
+    def __init__(self, split: Rebuilt) -> None:
+        common = (pretrained.fetch(OURS.base) / "vocab.txt").read_text("utf-8").split("\n")[COMMON]
+        uses = Counter(WORD.findall(" ".join(nodes(*split.graphs))))
+        uses.subtract(WORD.findall(" ".join(predicates(*split.graphs))))
+        taken = {word for word, times in uses.items() if times > 1}
+        self.split = split
+        self.words = [word for word in common if word.isalpha() and word not in taken and not is_unseen(word)]
+        self.shares = list(accumulate(1 / (rank + 30) for rank in range(len(self.words))))  # Zipf's law
+
+    def __call__(self, rng: random.Random) -> Case:
+        case, rate, said = self.split(rng), rng.choice([0, 0.3, 0.6]), []
+        graphs = case.graph, case.targets[0].graph
+        labels = set(WORD.findall(" ".join(nodes(*graphs) + predicates(*graphs))))
+
+        def some() -> list[str]:
+            return rng.choices(self.words, cum_weights=self.shares, k=rng.choice([0, 1, 1, 2, 3]))
+
+        for word in case.request.split():
+            said += some() if labels.isdisjoint(WORD.findall(word)) and rng.random() < rate else [word]
+        before, after = (some() if rng.random() < rate else [] for _ in range(2))
+        return replace(case, request=" ".join([*before, *said, *after]))
 
 
 def main() -> None:
@@ -65,6 +87,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int)
     parser.add_argument("--minutes", type=float)
+    parser.add_argument("--out", type=Path, help="a file for the trained editor")
     args = parser.parse_args()
 
     pieces, reader = prepare(OURS, [], 0).encoder.pieces.cpu().numpy(), teacher_of(OURS).reader
@@ -79,11 +102,10 @@ def main() -> None:
     several = [test(rng, rng.choice([2, 2, 3])) for _ in range(args.cases // 3)]
     config = VARIANTS[args.variant]
     model = prepare(config, [] if config.copy else [train(rng) for _ in range(10 * args.cases)], args.seed)
-    common = (pretrained.fetch(config.base) / "vocab.txt").read_text("utf-8").split("\n")[COMMON]
-    labels = label_words(train.graphs)
-    words = [word for word in common if word.isalpha() and word not in labels]
     schedule = Schedule(args.steps, args.batch, RATE / 2, args.seed, args.minutes, args.workers)
-    steps = teach(model, lambda rng: garbled(train(rng), words, rng), schedule)
+    steps = teach(model, Garbled(train), schedule)
+    if args.out:
+        weights.save(model, args.out)
     editors = {args.variant: IseEditor(model), "CopyGraph": copy_graph}
     print(f"{steps} steps of {args.batch}")
     for cases in one, several:
