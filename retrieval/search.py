@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 _SMALL = 1200  # a gallery of up to this many pictures is reranked whole
 _BELIEVED = 512
+_SECOND_LOOK = 1024  # hits that a shortlist is made for when the first one held none that does what was just asked
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,8 +73,31 @@ class Searcher:
         With `among`, all those rows are reranked, with no shortlist. With `varied`, no two hits hold the same things.
         """
         weights, plan, nodes = self._plan(query)
-        rows = self._candidates(query, weights, plan, k + len(without)) if among is None else among
         barred = [self.store.row(id) for id in without if id in self.store]
+        wishes = query.wishes if weights.wished else ()
+        nearest = partial(self._nearest, plan, nodes, wishes, barred, k, varied)
+        if among is not None:
+            return nearest(among)
+        hits = nearest(rows := self._candidates(query, weights, plan, k + len(without)))
+        if hits and not varied and len(rows) < len(self.store) and _misses_the_newest(hits[0]):
+            # A rare detail may share its bit with a common one, whose pictures then fill the shortlist.
+            return nearest(self._candidates(query, weights, plan, _SECOND_LOOK + k + len(without)))
+        return hits
+
+    def distances(self, query: Query, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+        """The distance of each of `rows`."""
+        return rerank(self._plan(query)[1], self._pictures, rows, len(rows))[0]
+
+    def _nearest(
+        self,
+        plan: Plan,
+        nodes: list[int],
+        wishes: tuple[Wish, ...],
+        barred: list[int],
+        k: int,
+        varied: bool,
+        rows: NDArray[np.int64],
+    ) -> list[Hit]:
         rows = rows[~np.isin(rows, barred)]
         if not len(rows):
             return []
@@ -84,7 +109,7 @@ class Searcher:
             if len(order) >= k or ranked >= len(rows):
                 break
             ranked *= 4
-        wishes, hits = query.wishes if weights.wished else (), []
+        hits = []
         for n in order[:k].tolist():
             id = self.store.ids[found[n]]
             graph = self.store[id]
@@ -93,10 +118,6 @@ class Searcher:
             meets, misses = (tuple(wish for wish, mark in marks if mark is side) for side in (True, False))
             hits.append(Hit(id, graph, float(distances[n]), mapping, meets, misses))
         return hits
-
-    def distances(self, query: Query, rows: NDArray[np.int64]) -> NDArray[np.float64]:
-        """The distance of each of `rows`."""
-        return rerank(self._plan(query)[1], self._pictures, rows, len(rows))[0]
 
     def _unlike(self, rows: NDArray[np.int64]) -> list[int]:
         """The places of the ranked rows that are the first with their names."""
@@ -149,3 +170,8 @@ class Searcher:
                 else:
                     self._built = PlainShortlist(self.store, self.costs)
             return self._built
+
+
+def _misses_the_newest(hit: Hit) -> bool:
+    newest = max((wish.turn for wish in (*hit.met, *hit.missed)), default=0)
+    return any(wish.turn == newest for wish in hit.missed)

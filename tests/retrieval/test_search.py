@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from scenehop import Gallery, Graph, Object, Picture, Relation, Wish
 from scenehop.retrieval.bits import Bits
 from scenehop.retrieval.query import NONE, Query
+from scenehop.retrieval.shortlist import _HAS, _hash, _shared_bit
 from scenehop.retrieval.store import write
 
 NAMES = ["man", "woman", "boy", "girl", "dog", "cat", "horse", "car", "bus", "tree", "bench", "kite", "ball", "cake"]
@@ -55,6 +56,17 @@ def test_the_shortlist_finds_what_a_full_scan_finds(large):
         for query in queries
     )
     assert as_near >= 49
+
+
+def test_a_rare_detail_is_found_although_a_common_one_shares_its_bit(make_gallery):
+    def bit(label):
+        return _shared_bit(_HAS, _hash("car"), _hash(label))
+
+    common = next(label for n in itertools.count() if bit(label := f"model{n}") == bit("gilded"))
+    pictures = {f"common {n}": scene(f"car/{common}") for n in range(1500)} | {"rare": scene("car/gilded", "dog")}
+    gallery = make_gallery(pictures | {f"other {n}": scene("dog") for n in range(8000)})
+    query = Query(scene("car/gilded"), (Wish("car", ("gilded",), objects=(0,)),))
+    assert gallery.searcher.search(query, 1)[0].id == "rare"
 
 
 def test_a_large_gallery_of_photos_loses_neither_the_look_nor_what_is_too_weak_to_draw(make_gallery):
