@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _SMALL = 1200  # a gallery of up to this many pictures is reranked whole
 _BELIEVED = 512
-_SECOND_LOOK = 1024  # hits that a shortlist is made for when the first one held none that does what was just asked
+_SECOND_LOOK = 2048  # hits that a shortlist is made for when the first one held none that does what was just asked
 
 
 @dataclass(frozen=True, slots=True)

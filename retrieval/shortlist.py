@@ -24,7 +24,7 @@ from scenehop.retrieval.query import Wish
 from scenehop.retrieval.store import Store
 from scenehop.retrieval.weights import Weights
 
-LENGTH = 512  # for each of a query's vectors
+LENGTH = 1024  # for each of a query's vectors
 _OWN_BITS, _SHARED_BITS = 1024, 1024
 _RARE_NAME_BITS = 3  # shared bits of a name that got none of its own
 _MOST_COUNTED = 6
@@ -42,7 +42,7 @@ class Shortlist:
 
         # What a name is expected to cost as an extra object: all of it if its bit is mostly set by the name itself.
         saliences = np.bincount(store.packed.names, store.sizes, len(store.names)) * vocabulary.name_rarities
-        self._mean_salience = saliences.sum() / len(store)
+        self._mean_salience = float(saliences.sum()) / len(store)
         self._extras = np.zeros(self._width, np.float32)
         for sense, bit in self._own.items():
             self._extras[bit] = saliences[names.equals.get(sense, [])].sum() / uses[sense]
@@ -78,7 +78,8 @@ class Shortlist:
             for bit, share in (self._name_shares(part, near) if named[t] else self._shared_bits(part)).items():
                 shares[t, bit] = share
         true = np.array([term.weight for term in terms], np.float32)
-        extras = self._extras * np.float32(self._costs.extra / (weights.salience + self._mean_salience))
+        # A very rare thing is most of its picture's salience, and still costs no more than all extras together.
+        extras = self._costs.extra * self._extras / (weights.salience + np.maximum(self._mean_salience, self._extras))
         extras[(shares[named] > 0).any(axis=0)] = 0
         balances = np.tile(true, (3 if wished else 1, 1))
         if wished:
@@ -113,8 +114,8 @@ class Shortlist:
         if part.count:
             bit = self._own.get(self._vocabulary.names.senses_of(part.name)[0], -1)
             least, most = part.count
-            bits = {_shared_bit(_COUNTS, bit, most + 1): -0.3} if most < _MOST_COUNTED else {}
-            return bits | ({_shared_bit(_COUNTS, bit, min(least, _MOST_COUNTED)): 0.7} if least > 1 else {})
+            bits = dict.fromkeys(_count_bits(bit, most + 1), -0.15) if most < _MOST_COUNTED else {}
+            return bits | (dict.fromkeys(_count_bits(bit, min(least, _MOST_COUNTED)), 0.35) if least > 1 else {})
         if not part.predicate:
             label = _hash(self._vocabulary.attributes.senses_of(part.attributes[0])[0])
             return {_shared_bit(_HAS, name, label): 1.0 for name in self._kinds(part.name)}
@@ -153,6 +154,12 @@ def _padded(lists: Iterable[Iterable[int]]) -> Ints:
 @njit(cache=True, nogil=True)
 def _shared_bit(role: int, name: int, label: int) -> int:
     return ((name * 40_503 + label * 1_000_003 + role * 7_919_993) % 2_147_483_647 * 48_271 >> 7) % _SHARED_BITS
+
+
+@njit(cache=True, nogil=True)
+def _count_bits(name_bit: int, count: int) -> tuple[int, int]:
+    """Two, or the many pictures with one cloud and one bit set by chance would hide the few with two clouds."""
+    return _shared_bit(_COUNTS, name_bit, count), _shared_bit(_COUNTS, count, name_bit)
 
 
 @compiled
@@ -195,7 +202,8 @@ def _embed(
                     mark(row, bit)
                     totals[bit] += things
                     for count in range(2, min(totals[bit], _MOST_COUNTED) + 1 if bit >= _SHARED_BITS else 0):
-                        mark(row, _shared_bit(_COUNTS, bit, count))
+                        for each in _count_bits(bit, count):
+                            mark(row, each)
         for r in range(relation_starts[row], relation_starts[row + 1]):
             subject, label, far = first + graphs.relations[r, 0], graphs.relations[r, 1], first + graphs.relations[r, 2]
             mark_each(row, _DOES, subject, predicates, label)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scenehop import Gallery, Graph, Object, Picture, Relation, Wish
 from scenehop.retrieval.bits import Bits
 from scenehop.retrieval.query import NONE, Query
-from scenehop.retrieval.shortlist import _HAS, _hash, _shared_bit
+from scenehop.retrieval.shortlist import _HAS, _count_bits, _hash, _shared_bit
 from scenehop.retrieval.store import write
 
 NAMES = ["man", "woman", "boy", "girl", "dog", "cat", "horse", "car", "bus", "tree", "bench", "kite", "ball", "cake"]
@@ -67,6 +67,15 @@ def test_a_rare_detail_is_found_although_a_common_one_shares_its_bit(make_galler
     gallery = make_gallery(pictures | {f"other {n}": scene("dog") for n in range(8000)})
     query = Query(scene("car/gilded"), (Wish("car", ("gilded",), objects=(0,)),))
     assert gallery.searcher.search(query, 1)[0].id == "rare"
+
+
+def test_a_count_is_not_taken_for_a_detail_that_shares_one_of_its_bits(make_gallery):
+    shared = [_count_bits(bit, 2)[0] for bit in range(1024, 1040)]  # whichever bit is the cloud's own
+    labels = {_shared_bit(_HAS, _hash("cloud"), _hash(label := f"shape{n}")): label for n in range(20_000)}
+    one = Graph((Object(0, "cloud", tuple(labels[bit] for bit in shared)),))
+    gallery = make_gallery({str(n): one for n in range(17_000)} | {"two": scene("cloud/2", "dog")})
+    query = Query(scene("cloud"), (Wish("cloud", objects=(0,)), Wish("cloud", count=(2, 2))))
+    assert gallery.searcher.search(query, 1)[0].id == "two"
 
 
 def test_a_large_gallery_of_photos_loses_neither_the_look_nor_what_is_too_weak_to_draw(make_gallery):
