@@ -104,8 +104,12 @@ def best_mapping(
             if depth == 0:
                 return best, best_image, True
             depth -= 1
-            if image[order[depth]] >= 0:
-                taken[image[order[depth]]] = False
+            tried = image[order[depth]]
+            if tried >= 0:
+                taken[tried] = False
+                for j in range(m):
+                    if bounds[depth, j] >= max(best, floor) + step and _are_twins(node_savings, links, tried, j):
+                        bounds[depth, j] = -np.inf
             image[order[depth]] = _OPEN
         if budget < 0:
             return best, best_image, False
@@ -187,6 +191,24 @@ def _claim(links: _Links, image: Ints, taken: NDArray[np.bool_], claims: Floats)
                 column = np.uint32(theirs[b, end])
                 for row in range(len(image)):
                     claims[2, row, column] += their_most[b, end, row]
+
+
+@compiled
+def _are_twins(node_savings: Floats, links: _Links, j: int, k: int) -> bool:
+    """Whether exchanging two of B's objects changes no saving, as with the windows of a house."""
+    between, savings = links.between, links.savings
+    for i in range(len(node_savings)):
+        if node_savings[i, j] != node_savings[i, k]:
+            return False
+    for v in range(len(between)):
+        one, other = between[j, v], between[k, k if v == j else j if v == k else v]
+        if (one < 0) != (other < 0):
+            return False
+        for a in range(len(savings) if one >= 0 else 0):
+            for flip in range(2):
+                if savings[a, one >> 1, (one ^ flip) & 1] != savings[a, other >> 1, (other ^ flip) & 1]:
+                    return False
+    return True
 
 
 @inlined

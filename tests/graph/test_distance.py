@@ -92,6 +92,13 @@ def test_deleting_an_object_pays_for_its_attributes_and_relations():
     assert distance(scene("boy", "racket/red/old", relations=[(0, "holding", 1)]), scene("girl")) == 5
 
 
+def test_the_orders_of_twins_are_not_all_tried():
+    street = scene("road", *["house"] * 8, *["tree"] * 8, relations=[(n, "behind", n + 8) for n in range(1, 9)])
+    house = scene("house", *["window"] * 16, relations=[(0, "has", n) for n in range(1, 17)])
+    relabelled, deleted, inserted = 16 + 1, 7, 15
+    assert distance(street, house, budget=1_000_000) == relabelled + deleted + inserted
+
+
 def test_raises_rather_than_return_an_inexact_figure():
     rng = random.Random(0)
     with pytest.raises(GraphError, match="budget"):
