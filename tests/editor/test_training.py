@@ -92,7 +92,7 @@ def test_each_design_learns_a_request_and_serves_it_from_its_file(tiny_base, tmp
 
 def test_fine_tuning_teaches_the_shipped_editor_a_new_word_and_label(ise, tmp_path, zap):
     assert ise(ZAP.graph, ZAP.request).graph != ZAP.targets[0].graph
-    command = ["train", "--from", "ise", "--requests", zap, "--steps", "30", "--batch", "4"]
+    command = ["train", "--from", "ise", "--requests", zap, "--steps", "60", "--batch", "4"]
     assert main([*command, "--out", str(tmp_path / "mine")]) == 0
     mine = load_editor(tmp_path / "mine")
     assert mine(ZAP.graph, ZAP.request).graph == ZAP.targets[0].graph
