@@ -3,9 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from scenehop import Attribute, Edit, Graph, Object, diff, lexicon
+from scenehop import Attribute, Edit, Graph, Object, diff
 from scenehop.app.salience import salient
 from scenehop.graph import Part
+from scenehop.language import lexicon
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from scenehop import Gallery, Picture
-from scenehop.retrieval.store import write
+from scenehop.gallery.store import write
 
 SIZE = 1024  # pixels on a photo's longer side
 _ABOUT = ("drawn", "graphs", "costs", "editor", "vocabulary", "credit")

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 
-from scenehop import Graph, Object, Relation, lexicon
+from scenehop import Graph, Object, Relation
+from scenehop.language import lexicon
 
 OBJECTS = 10
 RELATIONS = 9

@@ -16,7 +16,7 @@ from scenehop.app.server import Call, Reply
 from scenehop.app.source import Source
 from scenehop.app.visit import Visit
 from scenehop.app.visitors import Visitors
-from scenehop.pretrained import best_device
+from scenehop.models.pretrained import best_device
 
 BROWSED = 24  # pictures on a page of the browser
 UPLOADS = 3  # read at once; more would take the threads and the memory that turns need

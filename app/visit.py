@@ -46,7 +46,7 @@ class Visit:
 
     def start_from_upload(self, data: bytes, parse: Callable[[bytes], Picture]) -> None:
         """The photo is kept in this visit alone, scaled down and without its metadata."""
-        from scenehop.scenes.pictures import open_picture
+        from scenehop.gallery.pictures import open_picture
 
         open_picture(io.BytesIO(data), LARGE).save(shown := io.BytesIO(), "JPEG", quality=82)
         self.start(parse(data))

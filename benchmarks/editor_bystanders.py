@@ -8,14 +8,14 @@ import random
 from dataclasses import replace
 from pathlib import Path
 
-from scenehop import lexicon
 from scenehop.editor.cases import Case, read_cases
 from scenehop.editor.ise.matching import Mentions
 from scenehop.editor.loading import edit_all, load_editor
 from scenehop.editor.measuring.scores import scores, table
 from scenehop.editor.requests.dice import family, related
-from scenehop.editor.words import WORD
 from scenehop.graph import Graph, Object, Relation
+from scenehop.language import lexicon
+from scenehop.language.words import WORD
 
 COLOURS = ["red", "blue", "green", "white", "black", "brown"]
 

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 
-from scenehop import pretrained
 from scenehop.editor.cases import Case
 from scenehop.editor.ise import weights
 from scenehop.editor.ise.editor import IseEditor
@@ -23,8 +22,9 @@ from scenehop.editor.measuring.scores import copy_graph, scores, table
 from scenehop.editor.requests.captions import read_captions
 from scenehop.editor.training.loop import Schedule
 from scenehop.editor.training.supervised import RATE, prepare, teach, teacher_of
-from scenehop.editor.words import WORD
 from scenehop.graph import Graph
+from scenehop.language.words import WORD
+from scenehop.models import pretrained
 
 OURS = Config(verbatim=True)
 PAPER = replace(OURS, separate=True)

@@ -23,7 +23,7 @@ from scenehop.editor.measuring.scores import scores
 from scenehop.editor.training.loop import Schedule
 from scenehop.editor.training.reward import REWARDS, reinforce
 from scenehop.editor.training.supervised import FURTHER_RATE, RATE, mixture, prepare, teach
-from scenehop.pretrained import best_device
+from scenehop.models.pretrained import best_device
 
 
 def main() -> None:

@@ -16,12 +16,12 @@ from statistics import median
 import torch
 from transformers import AutoModel
 
-from scenehop import pretrained
 from scenehop.editor.cases import read_cases
 from scenehop.editor.ise.editor import IseEditor
 from scenehop.editor.ise.reading import Column
 from scenehop.editor.loading import SHIPPED
 from scenehop.editor.requests.mixture import Mixture
+from scenehop.models import pretrained
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -18,8 +18,8 @@ from typing import NamedTuple
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import scenehop
-from scenehop import lexicon
 from scenehop.graph import Graph, Object
+from scenehop.language import lexicon
 from scenehop.scenes import sketches
 
 Thing = tuple[str, ...]  # attributes, then the name

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from photo_search import Labels, Request, composed_cases, read_labels, score_composed, searching
 
-from scenehop import Gallery, Session, lexicon
+from scenehop import Gallery, Session
+from scenehop.language import lexicon
 
 # Model-written.
 ADD = [

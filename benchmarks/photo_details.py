@@ -19,8 +19,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenehop import Gallery, Graph, Object, Relation, Session, lexicon
+from scenehop import Gallery, Graph, Object, Relation, Session
 from scenehop.baseline import EmbeddingSession
+from scenehop.language import lexicon
 
 name, attribute, predicate = (each.canonical for each in (lexicon.names(), lexicon.attributes(), lexicon.predicates()))
 

@@ -20,8 +20,9 @@ import torch
 from PIL import Image
 from transformers import AutoImageProcessor, SiglipVisionModel
 
-from scenehop.pretrained import best_device, fastest_dtype, fetch
-from scenehop.scenes.photos import Indexer, parse_image, siglip
+from scenehop.models import siglip
+from scenehop.models.pretrained import best_device, fastest_dtype, fetch
+from scenehop.scenes.photos import Indexer, parse_image
 
 BATCH = 8
 

@@ -18,8 +18,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from scenehop import Edit, Gallery, Graph, Object, Session, lexicon
+from scenehop import Edit, Gallery, Graph, Object, Session
 from scenehop.baseline import EmbeddingSession
+from scenehop.language import lexicon
 
 VISIBLE = 0.005  # share of the picture from which a thing counts as seen
 ALIKE = 0.5  # cosine of two photos' labels from which they resemble each other

@@ -17,9 +17,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from scenehop import Gallery, Picture, Session, Turn, lexicon
+from scenehop import Gallery, Picture, Session, Turn
 from scenehop.cache import cache_folder
-from scenehop.retrieval.store import MANIFEST, write
+from scenehop.gallery.store import MANIFEST, write
+from scenehop.language import lexicon
+from scenehop.retrieval.search import searcher_of
 from scenehop.scenes import sketches
 
 
@@ -73,7 +75,7 @@ def peer_seconds(pictures: int, requests: list[str]) -> list[float]:
     import torch
     from transformers import AutoTokenizer, SiglipTextModel
 
-    from scenehop.pretrained import fastest_dtype, fetch
+    from scenehop.models.pretrained import fastest_dtype, fetch
 
     folder = fetch("google/siglip2-base-patch16-224")
     tokenizer = AutoTokenizer.from_pretrained(folder)
@@ -111,7 +113,7 @@ def main() -> None:
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
 
     answered, every = [turn for turn in taken if turn.hit], np.arange(len(gallery))
-    scans = [gallery.searcher.search(turn.query, 1, among=every, without=turn.before.seen)[0] for turn in answered]
+    scans = [searcher_of(gallery).search(turn.query, 1, among=every, without=turn.before.seen)[0] for turn in answered]
     as_near = [turn.hits[0].distance <= scan.distance + 1e-5 for turn, scan in zip(answered, scans, strict=True)]
     print(f"First hit as near as a full scan's: {100 * statistics.mean(as_near):.1f}% of {len(answered)} turns")
     if args.peer:

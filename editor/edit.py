@@ -25,6 +25,7 @@ class Edit:
     confidence: float = 1.0
     alternatives: tuple[Edit, ...] = ()  # other readings that were nearly as likely
     note: str = ""  # what the user should be told, such as that the request points at nothing
+    words: str | None = None  # what to search by: the request less its lead-in and what it rules out; None if not known
 
 
 Editor = Callable[[Graph, str], Edit | Graph]

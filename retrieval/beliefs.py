@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from scenehop import lexicon
+from scenehop.gallery.store import Store
+from scenehop.language import lexicon
 from scenehop.retrieval.labels import Row, Vocabulary
-from scenehop.retrieval.query import Wish
-from scenehop.retrieval.store import Store
+from scenehop.wish import Wish
 
 EmbedWord = Callable[[str], Row]  # into the space of the embedding that each look starts with
 
@@ -26,6 +26,9 @@ class Beliefs:
 
     def _of(self, name: str) -> Row | None:
         """A probability for each picture, or None if the graphs are all that the gallery knows."""
+        if lexicon.has_alternatives(name):
+            known = [row for each in lexicon.alternatives(name) if (row := self.of(each)) is not None]
+            return np.max(known, axis=0) if known else None
         store, word = self._store, lexicon.names().canonical(name)
         columns = [column for column, senses in enumerate(self._senses) if word in senses]
         if columns and store.presence is not None:

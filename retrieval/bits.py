@@ -15,7 +15,7 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from scenehop.pretrained import may_use_gpu
+from scenehop.models.pretrained import may_use_gpu
 
 Codes = Callable[[int, int], NDArray[np.uint8]]  # of the rows from one to another: eight bits a byte, the lowest first
 

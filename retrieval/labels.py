@@ -9,8 +9,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from scenehop import lexicon
-from scenehop.retrieval.store import Store
+from scenehop.gallery.store import Store
+from scenehop.language import lexicon
 
 Row = NDArray[np.float32]
 
@@ -51,6 +51,8 @@ class Labels:
 
     def _credits(self, word: str, narrower: float) -> Row:
         """For each label: 1 if it is the word, `narrower` if a kind of it, less if it is broader or akin, else 0."""
+        if lexicon.has_alternatives(word):
+            return np.max([self.credits(each, narrower) for each in lexicon.alternatives(word)], axis=0)
         row = np.zeros(len(self.senses), np.float32)
         own, *broader = self.resolve(word)
         for sense in broader:

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from scenehop.gallery.store import Store
 from scenehop.retrieval.beliefs import Beliefs
 from scenehop.retrieval.labels import Row
-from scenehop.retrieval.query import Look, Query
-from scenehop.retrieval.store import Store
+from scenehop.retrieval.query import Query
+from scenehop.wish import Look
 
 _EARLIER = 0.5  # the share of the pictures before this one, without which a search drifts from where it began
 _LEANING = 0.35  # of the way from the gallery's pictures without a wished thing to those with it

@@ -10,10 +10,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from scenehop.gallery.store import Store
 from scenehop.graph import Graph
 from scenehop.retrieval.bits import Bits
 from scenehop.retrieval.costs import WILDCARD, PlainCosts
-from scenehop.retrieval.store import Store
 from scenehop.retrieval.weights import Weights
 
 _LENGTH = 64

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scenehop import lexicon
 from scenehop.graph.kernel import Floats, Ints, find_links
+from scenehop.language import lexicon
 from scenehop.retrieval.beliefs import Beliefs
 from scenehop.retrieval.costs import Costs, SoftCosts
 from scenehop.retrieval.labels import Labels, Row, Vocabulary

@@ -4,23 +4,26 @@ import threading
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scenehop import lexicon
 from scenehop.errors import ScenehopError
+from scenehop.gallery import Gallery
+from scenehop.gallery.store import Store
 from scenehop.graph import Graph
+from scenehop.language import lexicon
 from scenehop.retrieval.beliefs import Beliefs, EmbedWord
 from scenehop.retrieval.costs import COSTS, SoftCosts
 from scenehop.retrieval.labels import Vocabulary
 from scenehop.retrieval.looks import wanted_look
 from scenehop.retrieval.plan import BELIEF, MOST, Plan, make_plan
-from scenehop.retrieval.query import Query, Wish
+from scenehop.retrieval.query import Query
 from scenehop.retrieval.rerank import TIE, Pictures, rerank
-from scenehop.retrieval.store import Store
 from scenehop.retrieval.weights import Weights, plain_weights, soft_weights
+from scenehop.wish import Wish
 
 if TYPE_CHECKING:
     from scenehop.retrieval.plain_shortlist import PlainShortlist
@@ -39,6 +42,9 @@ class Hit:
     mapping: dict[int, int] = field(default_factory=dict)  # from the query's object ids to those of `graph`
     met: tuple[Wish, ...] = ()
     missed: tuple[Wish, ...] = ()
+    unsure: tuple[Wish, ...] = ()  # wishes that are not known to be met or missed
+    burst: tuple[str, ...] = ()  # ids of the near-duplicates that this hit stands for
+    lacking: tuple[Wish, ...] = ()  # the simple wishes, within `missed`, that it fails
 
 
 class Searcher:
@@ -170,6 +176,15 @@ class Searcher:
                 else:
                     self._built = PlainShortlist(self.store, self.costs)
             return self._built
+
+
+def searcher_of(gallery: Gallery) -> Searcher:
+    """The one Searcher that all searches of a gallery share."""
+    return gallery.derived(_searcher)
+
+
+def _searcher(gallery: Gallery) -> Searcher:
+    return Searcher(gallery, lambda word: import_module("scenehop.scenes.photos").embed_word(word))
 
 
 def _misses_the_newest(hit: Hit) -> bool:

@@ -7,22 +7,24 @@ weigh against it. Attributes, counts and halves of relations share the remaining
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import product
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from scenehop import lexicon
+from scenehop.gallery.store import Store
 from scenehop.graph import Graph
 from scenehop.graph.kernel import Ints, compiled
 from scenehop.graph.packed import Packed
+from scenehop.language import lexicon
 from scenehop.retrieval.bits import Bits
 from scenehop.retrieval.costs import SoftCosts
 from scenehop.retrieval.labels import KINDRED, Labels, Vocabulary
-from scenehop.retrieval.query import Wish
-from scenehop.retrieval.store import Store
 from scenehop.retrieval.weights import Weights
+from scenehop.wish import Wish
 
 LENGTH = 1024  # for each of a query's vectors
 _OWN_BITS, _SHARED_BITS = 1024, 1024
@@ -75,8 +77,9 @@ class Shortlist:
         shares, named = np.zeros((len(terms), self._width), np.float32), np.ones(len(terms), np.bool_)
         for t, (part, _, near) in enumerate(terms):
             named[t] = part.absent or not (part.attributes or part.predicate or part.count)
-            for bit, share in (self._name_shares(part, near) if named[t] else self._shared_bits(part)).items():
-                shares[t, bit] = share
+            for option in _options(part):
+                for bit, share in (self._name_shares(option, near) if named[t] else self._shared_bits(option)).items():
+                    shares[t, bit] = share
         true = np.array([term.weight for term in terms], np.float32)
         # A very rare thing is most of its picture's salience, and still costs no more than all extras together.
         extras = self._costs.extra * self._extras / (weights.salience + np.maximum(self._mean_salience, self._extras))
@@ -134,6 +137,12 @@ class Shortlist:
         if sense in self._own:
             return [self._own[sense]]
         return [_shared_bit(_IS, _hash(sense), n) for n in range(_RARE_NAME_BITS)]
+
+
+def _options(part: Wish) -> list[Wish]:
+    """The part once for each of its alternative names and attributes."""
+    choices = map(lexicon.alternatives, (part.name, part.other, *part.attributes))
+    return [replace(part, name=name, other=other, attributes=tuple(rest)) for name, other, *rest in product(*choices)]
 
 
 def _hash(word: str) -> int:

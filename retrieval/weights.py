@@ -4,11 +4,12 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
+from scenehop.gallery.store import size
 from scenehop.graph import Graph
 from scenehop.retrieval.costs import WILDCARD, PlainCosts, SoftCosts
 from scenehop.retrieval.labels import Vocabulary
-from scenehop.retrieval.query import Query, Wish
-from scenehop.retrieval.store import size
+from scenehop.retrieval.query import Query
+from scenehop.wish import Wish
 
 ANYTHING = ""  # as a name, matches every object
 _CONTEXT_OBJECTS, _CONTEXT_RELATIONS = 16, 20  # the most salient; the rest would change no ranking, only slow it

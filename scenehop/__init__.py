@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from scenehop.conversation.session import Session
+    from scenehop.conversation.turn import Turn
     from scenehop.editor.edit import Edit
     from scenehop.errors import ScenehopError
     from scenehop.gallery import Gallery
+    from scenehop.gallery.store import Picture
     from scenehop.graph import Attribute, Diff, Graph, Object, Relation, diff
     from scenehop.graph.distance import distance, distances
-    from scenehop.retrieval.query import Wish
     from scenehop.retrieval.search import Hit
-    from scenehop.retrieval.store import Picture
-    from scenehop.session import Session
-    from scenehop.turn import Turn
+    from scenehop.wish import Wish
 
 __version__ = "0.2.0"
 __all__ = [
@@ -28,11 +28,11 @@ _HOMES = {
     "gallery": ["Gallery"],
     "graph": ["Attribute", "Diff", "Graph", "Object", "Relation", "diff"],
     "graph.distance": ["distance", "distances"],
-    "retrieval.query": ["Wish"],
+    "wish": ["Wish"],
     "retrieval.search": ["Hit"],
-    "retrieval.store": ["Picture"],
-    "session": ["Session"],
-    "turn": ["Turn"],
+    "gallery.store": ["Picture"],
+    "conversation.session": ["Session"],
+    "conversation.turn": ["Turn"],
 }
 
 # In a checkout app/, assets/, editor/ and retrieval/ stand beside this folder; in a wheel they stand inside it.

@@ -10,16 +10,16 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from scenehop.conversation.session import Session
+from scenehop.conversation.turn import Screen, Turn
 from scenehop.editor.edit import Edit, Editor
 from scenehop.errors import ScenehopError
 from scenehop.gallery import Gallery
+from scenehop.gallery.store import Picture
 from scenehop.graph import Graph
-from scenehop.retrieval.query import Wish
 from scenehop.retrieval.search import Hit
-from scenehop.retrieval.store import Picture
 from scenehop.scenes import photos
-from scenehop.session import Session
-from scenehop.turn import Screen, Turn
+from scenehop.wish import Wish
 
 _WORDS = 3.0  # each wish against the picture's look; chosen on the same photos as Scenehop's own costs
 _ANY_PICTURE = "thing"  # what all texts share is taken out, or an absence would count against looking like a photo

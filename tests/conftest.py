@@ -2,7 +2,7 @@ import pytest
 from hypothesis import settings
 
 from scenehop import Gallery, Picture
-from scenehop.retrieval.store import write
+from scenehop.gallery.store import write
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -1,6 +1,6 @@
 import pytest
 
-from scenehop import lexicon
+from scenehop.language import lexicon
 
 
 @pytest.mark.parametrize(

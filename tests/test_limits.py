@@ -12,7 +12,7 @@ import pytest
 from graphs import scene
 
 from scenehop import Edit, Gallery, Graph
-from scenehop.wishes import MOST_WISHES
+from scenehop.conversation.wishes import MOST_WISHES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
 

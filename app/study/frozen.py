@@ -24,7 +24,7 @@ from scenehop.app.study.log import FORMAT, Log, read_record, replace_file
 from scenehop.app.study.paperwork import write_data_sheet
 from scenehop.app.study.tasks import choose_pictures, draw_tasks
 from scenehop.gallery import BUILT_IN
-from scenehop.retrieval.store import MANIFEST, write
+from scenehop.gallery.store import MANIFEST, write
 from scenehop.scenes import photos
 
 FROZEN, DATA, PILOT = "frozen", "data", "pilot"

@@ -11,13 +11,14 @@ from typing import Any
 
 from tqdm import tqdm
 
-from scenehop import Graph, Object, ScenehopError, lexicon
+from scenehop import Graph, Object, ScenehopError
 from scenehop.app.study.design import AttentionCheck, Question
 from scenehop.app.study.frozen import PILOT, REPORTS, Frozen
 from scenehop.app.study.log import Log
 from scenehop.app.study.running import Study, View, Visitor
 from scenehop.app.study.search import Search
 from scenehop.graph.distance import align
+from scenehop.language import lexicon
 
 NOTICES = 0.9  # how often one spots the target among the hits
 

@@ -14,9 +14,9 @@ from scenehop.app.study.frozen import Frozen
 from scenehop.app.study.log import Event
 from scenehop.app.study.progress import Step
 from scenehop.baseline import EmbeddingSession
+from scenehop.conversation.session import MAX_REQUEST
 from scenehop.editor.edit import Editor
 from scenehop.editor.loading import load_editor
-from scenehop.session import MAX_REQUEST
 
 # What a participant may do, with the field that each action takes. "more" is not among them: with it one could leaf
 # through all the pictures.

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from scenehop import pretrained
 from scenehop.editor.edit import Edit
 from scenehop.editor.ise import weights
 from scenehop.editor.ise.decoding import CLOSE, Expansion, expand
@@ -21,6 +20,7 @@ from scenehop.editor.ise.model import Ise, Memory, any_length
 from scenehop.editor.ise.reading import MAX_WORDS, Column, Reader, Reading
 from scenehop.editor.ise.single import SingleDecoder
 from scenehop.graph import Graph, diff
+from scenehop.models import pretrained
 
 BATCH_TOKENS = {"cpu": 2_000, "cuda": 100_000}
 

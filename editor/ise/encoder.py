@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from scenehop.editor.ise.matching import Match
 from scenehop.editor.ise.reading import MAX_OBJECTS, Column, Role
-from scenehop.pretrained import MINILM
+from scenehop.models.pretrained import MINILM
 
 BIAS_SCALE = 10.0  # Adam moves every weight equally fast, and attention biases have far to go
 HIDDEN_BIAS = -1e4

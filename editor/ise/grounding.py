@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 
-from scenehop import lexicon
 from scenehop.editor.ise.extended import Kind, Node
 from scenehop.editor.ise.matching import Match
 from scenehop.editor.ise.reading import Column, Reading, Role
-from scenehop.editor.words import kind_of, singular, stems
 from scenehop.graph import Attribute, Object, Part
 from scenehop.graph.model import ends
+from scenehop.language import lexicon
+from scenehop.language.words import kind_of, singular, stems
 
 _AFTER_A_NAME = {"with", "for", "by", "to", "into", "please", "and", ",", ".", "?", "!"}
 _THE_WHOLE = {"picture", "photo", "background"}

@@ -6,8 +6,8 @@ from enum import IntEnum
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from scenehop import lexicon
-from scenehop.editor.words import FILLER, kind_of, stem, stems
+from scenehop.language import lexicon
+from scenehop.language.words import FILLER, kind_of, stem, stems
 
 
 class Match(IntEnum):

@@ -9,9 +9,9 @@ from scenehop.editor.ise.extended import Kind, Node
 from scenehop.editor.ise.matching import Match
 from scenehop.editor.ise.reading import Column, Reading
 from scenehop.editor.ise.slots import END, FIRST_KIND, LONGEST_COPY, MAX_STEPS, NO, YES, Slots
-from scenehop.editor.words import FILLER, WORD, gerund, is_verb, singular, stem
 from scenehop.graph import Attribute, Graph, Object, Part
 from scenehop.graph.model import ends
+from scenehop.language.words import FILLER, WORD, gerund, is_verb, singular, stem
 
 LAST = 10_000  # sorts after every token
 Words = Sequence[tuple[int, str]]  # the first token of each word, and the word

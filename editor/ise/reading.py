@@ -14,9 +14,9 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from scenehop.editor.ise.matching import Match, Mentions
-from scenehop.editor.ise.spelling import respell
-from scenehop.editor.words import WORD, stem, stems
 from scenehop.graph import Attribute, Graph, Object, Part, Relation
+from scenehop.language.spelling import respell
+from scenehop.language.words import WORD, stem, stems
 
 # What the network is shown at most. In a larger graph the parts that the request may speak of come first.
 MAX_OBJECTS = 32

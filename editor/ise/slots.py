@@ -8,11 +8,11 @@ from enum import IntEnum
 
 import torch
 
-from scenehop import lexicon
 from scenehop.editor.ise.extended import Kind, Node
 from scenehop.editor.ise.reading import Reading
-from scenehop.editor.words import gerund, singular
 from scenehop.graph import Object, Part
+from scenehop.language import lexicon
+from scenehop.language.words import gerund, singular
 
 MAX_STEPS = 24
 LONGEST_COPY = 12  # tokens

@@ -10,11 +10,11 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save as serialise
 from torch import Tensor
 
-from scenehop import pretrained
 from scenehop.editor.ise.encoder import BIAS_SCALE, Config, Layer, Link
 from scenehop.editor.ise.matching import Match
 from scenehop.editor.ise.model import Ise
 from scenehop.errors import ScenehopError
+from scenehop.models import pretrained
 
 FORMAT = 1
 GROUP = 32  # weights that share one scale; a layer's few outliers then cost the rest no precision

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 from scenehop.editor.cases import Case, Target
 from scenehop.editor.edit import Edit
-from scenehop.editor.words import stems
 from scenehop.graph import Graph, Object, Relation
+from scenehop.language.words import stems
 
 PLACES = stems("front behind left right under above near around between outside")
 

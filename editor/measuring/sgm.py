@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scenehop import lexicon
 from scenehop.editor.cases import Case, Target
 from scenehop.editor.measuring.scores import ATTRIBUTE_EDGE
 from scenehop.errors import ScenehopError
 from scenehop.graph import Graph, Object, Relation
 from scenehop.graph.distance import align
+from scenehop.language import lexicon
 
 ENDINGS = ("_src_graph.bin", "_tgt_graph.bin", "_src_text.txt")
 

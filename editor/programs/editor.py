@@ -7,12 +7,12 @@ from dataclasses import replace
 from difflib import get_close_matches
 from itertools import combinations, count, groupby
 
-from scenehop import lexicon
 from scenehop.editor.edit import Edit, Step
 from scenehop.editor.programs.engine import MEANINGS, Change, Engine, Trace, link
 from scenehop.editor.programs.generator import ProgramGenerator, tokenise
 from scenehop.editor.programs.language import KIND, LABELS, REFUSE, THEN, Filters, Hop, Program, read, split
 from scenehop.graph import Graph
+from scenehop.language import lexicon
 
 LONGEST = 120  # words
 SURE = 0.5  # below this probability a reading is not acted on

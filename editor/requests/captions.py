@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from scenehop import lexicon
 from scenehop.editor.requests.draft import ADDED, Draft, Link, Thing
-from scenehop.editor.words import FILLER, WORD, stem, stems
 from scenehop.errors import ScenehopError
 from scenehop.graph import Graph, Object, Relation
+from scenehop.language import lexicon
+from scenehop.language.words import FILLER, WORD, stem, stems
 
 _IDLE = FILLER | {"this", "that", "these", "there", "it", "its", "his", "her", "their", "s", "who", "which", "being"}
 

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from functools import cache
 
-from scenehop import lexicon
 from scenehop.editor.requests.dice import Dice, family, related
 from scenehop.editor.requests.draft import ADDED, KEPT, REMOVED, STAYS, Draft, Link, Thing
 from scenehop.editor.requests.templates import singular_names
 from scenehop.editor.requests.wording import SETTINGS
-from scenehop.editor.words import kind_of
+from scenehop.language import lexicon
+from scenehop.language.words import kind_of
 
 BYSTANDERS = [0] * 14 + [1] * 9 + [2] * 7 + [3] * 4 + [4, 4, 5, 6, 8, 12, 24]  # crowds are rare, as they train slowly
 ALIVE = ("person", "animal")

@@ -4,9 +4,9 @@ import random
 from collections import defaultdict
 from functools import cache, lru_cache
 
-from scenehop import lexicon
 from scenehop.editor.requests.templates import Templates, singular_names
-from scenehop.editor.words import gerund, stems
+from scenehop.language import lexicon
+from scenehop.language.words import gerund, stems
 
 
 class Dice:

@@ -16,8 +16,8 @@ from dataclasses import dataclass, field
 
 from scenehop.editor.cases import Case, Target
 from scenehop.editor.ise.matching import Match, Mentions
-from scenehop.editor.words import WORD, plural
 from scenehop.graph import Attribute, Box, Graph, Object, Part, Relation
+from scenehop.language.words import WORD, plural
 
 STAYS, ADDED, REMOVED, KEPT = "", "+", "-", "="
 

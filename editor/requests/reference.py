@@ -5,10 +5,10 @@ Each alters a draft in place, or leaves it alone if it does not fit.
 
 import re
 
-from scenehop import lexicon
 from scenehop.editor.requests.dice import Dice, family, kinds_of, related
 from scenehop.editor.requests.draft import ADDED, KEPT, REMOVED, STAYS, Draft, Link, Thing
-from scenehop.editor.words import kind_of, plural
+from scenehop.language import lexicon
+from scenehop.language.words import kind_of, plural
 
 EXCLUSIVE = ("colour", "count", "pose", "material", "pattern", "mood", "shape")  # a thing has one attribute of each
 _NARROWING = re.compile(r" (on|in|at|from|next|near|by|with|that|behind|under|of|\w+ing)\b")

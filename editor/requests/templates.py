@@ -21,10 +21,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from scenehop import lexicon
 from scenehop.assets import ASSETS
 from scenehop.editor.requests.draft import Draft
-from scenehop.editor.words import gerund, plural, singular, spelled
+from scenehop.language import lexicon
+from scenehop.language.words import gerund, plural, singular, spelled
 
 FOLDER = ASSETS / "editor" / "requests"
 

@@ -4,7 +4,7 @@ import re
 
 from scenehop.editor.requests.dice import Dice, family, related
 from scenehop.editor.requests.draft import ADDED, KEPT, REMOVED, STAYS, Draft, Thing
-from scenehop.editor.words import gerund, kind_of, plural, spelled, stems
+from scenehop.language.words import gerund, kind_of, plural, spelled, stems
 
 SETTINGS = {"setting", "time of day", "season"}
 

@@ -21,9 +21,9 @@ from scenehop.editor.ise.reading import Reader, Reading
 from scenehop.editor.ise.slots import END, FIRST_KIND, Field
 from scenehop.editor.measuring.judge import is_right
 from scenehop.editor.requests.draft import KEPT, REMOVED, STAYS, Draft
-from scenehop.editor.words import kind_of, stems
 from scenehop.errors import ScenehopError
 from scenehop.graph import Graph, Object, diff
+from scenehop.language.words import kind_of, stems
 
 Source = Callable[[random.Random], Case]
 

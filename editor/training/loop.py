@@ -18,7 +18,7 @@ from tqdm import tqdm
 from scenehop.editor.ise import weights
 from scenehop.editor.ise.model import Ise, any_length
 from scenehop.errors import ScenehopError
-from scenehop.pretrained import fastest_dtype
+from scenehop.models.pretrained import fastest_dtype
 
 CHECKPOINT_SECONDS = 120
 FRESH = 4  # how much faster the parts learn that the base did not bring

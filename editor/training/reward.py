@@ -18,10 +18,10 @@ from scenehop.editor.reinforce import reinforce_loss
 from scenehop.editor.training.examples import Batch, Chunks, Source
 from scenehop.editor.training.loop import Schedule, optimise
 from scenehop.editor.training.supervised import supervised_loss, teacher_of
-from scenehop.editor.words import stems
 from scenehop.graph import Graph, GraphError, Object, Relation, diff
 from scenehop.graph.distance import distances
 from scenehop.graph.model import ends
+from scenehop.language.words import stems
 
 Reward = Callable[[Case, Edit], float]
 Round = tuple[Batch, list[Case], list[Reading]]

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import torch
 
-from scenehop import pretrained
 from scenehop.editor.cases import Case
 from scenehop.editor.ise import weights
 from scenehop.editor.ise.encoder import Config
@@ -22,6 +21,7 @@ from scenehop.editor.requests.templates import Templates
 from scenehop.editor.training.examples import Batch, Chunks, Source, Teacher
 from scenehop.editor.training.loop import Schedule, optimise
 from scenehop.errors import ScenehopError
+from scenehop.models import pretrained
 
 RATE = 2e-4
 FURTHER_RATE = 4e-5  # for a network that is already trained

@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
             raise ScenehopError(f"{path} does not exist.")
     out = _index_photos(args) if args.source.is_dir() else _index_annotations(args)
 
-    from scenehop.retrieval.store import pictures_in
+    from scenehop.gallery.store import pictures_in
 
     print(f"{pictures_in(out):,} pictures are in the gallery {out}")
 
@@ -46,7 +46,7 @@ def _index_photos(args: argparse.Namespace) -> Path:
 def _index_annotations(args: argparse.Namespace) -> Path:
     from tqdm import tqdm
 
-    from scenehop.retrieval.store import write
+    from scenehop.gallery.store import write
     from scenehop.scenes import annotations
 
     if args.ray:

@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
 def _is_gallery(word: str) -> bool:
     """What looks like a path is one, so that a mistyped gallery is reported and not searched for."""
     from scenehop.gallery import BUILT_IN
-    from scenehop.retrieval.store import MANIFEST
+    from scenehop.gallery.store import MANIFEST
 
     looks_like_a_path = word.endswith(".gallery") or (" " not in word and any(mark in word for mark in "/\\"))
     return word in BUILT_IN or looks_like_a_path or (0 < len(word) < 200 and Path(word, MANIFEST).exists())

@@ -79,6 +79,6 @@ def _sources(names: list[str], editor: str | None) -> "list[Source]":
 
 def _is_photo_folder(where: str, path: Path) -> bool:
     from scenehop.gallery import BUILT_IN
-    from scenehop.retrieval.store import MANIFEST
+    from scenehop.gallery.store import MANIFEST
 
     return where not in BUILT_IN and path.is_dir() and path.suffix != ".gallery" and not (path / MANIFEST).exists()

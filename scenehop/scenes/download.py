@@ -17,9 +17,9 @@ import ijson
 from tqdm import tqdm
 
 from scenehop.errors import ScenehopError
-from scenehop.retrieval.store import Picture, write, writing
+from scenehop.gallery.pictures import is_picture
+from scenehop.gallery.store import Picture, write, writing
 from scenehop.scenes import annotations
-from scenehop.scenes.pictures import is_picture
 
 GRAPHS = "https://downloads.cs.stanford.edu/nlp/data/gqa/sceneGraphs.zip"
 PHOTO_LIST = "https://homes.cs.washington.edu/~ranjay/visualgenome/data/dataset/image_data.json.zip"

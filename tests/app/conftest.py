@@ -15,7 +15,7 @@ import staged
 from scenehop import Gallery, Picture, Session
 from scenehop.app.site import Site
 from scenehop.app.source import Source
-from scenehop.retrieval.store import write
+from scenehop.gallery.store import write
 
 
 @pytest.fixture(scope="session")

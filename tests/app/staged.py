@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 
 from scenehop import Edit, Graph, Object, Picture, Relation
 from scenehop.editor.edit import Step
-from scenehop.retrieval.store import write
+from scenehop.gallery.store import write
 
 HOSTILE = ['<b>bold</b><img src=x onerror="window.hacked=1">', "a:b & &amp;", "back\\slash\\", 'it\'s "so" {{x}} ${x}']
 HOSTILE_ID = "odd/<i>ü\u202f#?&%20'\".jpg"

@@ -5,9 +5,9 @@ import pytest
 import torch
 from transformers import BertConfig, BertModel
 
-from scenehop import pretrained
 from scenehop.editor.loading import load_editor
 from scenehop.editor.requests.mixture import Mixture
+from scenehop.models import pretrained
 
 
 @pytest.fixture(scope="session")

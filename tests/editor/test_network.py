@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import AutoModel
 
-from scenehop import Graph, pretrained
+from scenehop import Graph
 from scenehop.editor.ise import weights
 from scenehop.editor.ise.decoding import expand, sample
 from scenehop.editor.ise.editor import IseEditor, stack
@@ -16,11 +16,12 @@ from scenehop.editor.ise.extended import collapse
 from scenehop.editor.ise.model import Memory
 from scenehop.editor.ise.oracle import InexpressibleError, changes
 from scenehop.editor.ise.reading import Column
-from scenehop.editor.ise.spelling import respell
 from scenehop.editor.loading import SHIPPED
 from scenehop.editor.measuring.judge import is_right
 from scenehop.editor.training.supervised import prepare, teacher_of
-from scenehop.editor.words import gerund
+from scenehop.language.spelling import respell
+from scenehop.language.words import gerund
+from scenehop.models import pretrained
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from scenehop import lexicon
+from scenehop.language import lexicon
 from scenehop.scenes.photos import vocabulary
 from scenehop.scenes.photos.detector import Detections
 from scenehop.scenes.photos.instances import distinct, instances, joint_odds

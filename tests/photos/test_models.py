@@ -8,10 +8,11 @@ import torch
 import transformers
 from PIL import Image
 
-from scenehop.pretrained import fastest_dtype
-from scenehop.scenes.photos import detector, parser, siglip, vocabulary
+from scenehop.models import siglip
+from scenehop.models.pretrained import fastest_dtype
+from scenehop.models.siglip import Vision
+from scenehop.scenes.photos import detector, parser, vocabulary
 from scenehop.scenes.photos.detector import Detector
-from scenehop.scenes.photos.siglip import Vision
 
 CPU, CUDA = torch.device("cpu"), torch.device("cuda")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

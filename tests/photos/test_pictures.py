@@ -8,8 +8,8 @@ import pytest
 from PIL import ExifTags, Image, ImageOps
 
 from scenehop import ScenehopError
-from scenehop.scenes import pictures
-from scenehop.scenes.pictures import Broken, is_picture, open_photo, open_picture
+from scenehop.gallery import pictures
+from scenehop.gallery.pictures import Broken, is_picture, open_photo, open_picture
 
 RED, BLUE = (220, 30, 30), (30, 30, 220)
 

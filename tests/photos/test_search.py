@@ -7,6 +7,7 @@ from scenehop import Edit, Graph, Object, Picture, ScenehopError, Session, Wish
 from scenehop.baseline import EmbeddingSession
 from scenehop.retrieval.looks import wanted_look
 from scenehop.retrieval.query import Query
+from scenehop.retrieval.search import searcher_of
 from scenehop.scenes import photos
 from scenehop.scenes.photos import embed_word
 
@@ -103,7 +104,9 @@ def test_a_search_does_not_drift_from_where_it_began(make_gallery):
 
 def test_the_wanted_look_leans_towards_a_wish_and_away_from_an_absence(make_gallery):
     gallery = parsed(make_gallery, ["kitchen", "cake", "bus", "boat ocean", "boat lake", "boat beach"], ["boat"])
-    wishes = [Wish("boat", count=(0, 0))], [], [Wish("boat", objects=(0,))]
-    looks = [wanted_look(Query(Graph(), tuple(each), "kitchen"), gallery, gallery.searcher.beliefs) for each in wishes]
+    wishes = [Wish.absence("boat")], [], [Wish("boat", objects=(0,))]
+    looks = [
+        wanted_look(Query(Graph(), tuple(each), "kitchen"), gallery, searcher_of(gallery).beliefs) for each in wishes
+    ]
     assert np.linalg.norm(looks, axis=1) == pytest.approx(1)
     assert np.all(np.diff(looks @ look("ocean")) > 0.02)

@@ -10,10 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scenehop import Gallery, Graph, Object, Picture, Relation, Wish
+from scenehop.gallery.store import write
 from scenehop.retrieval.bits import Bits
-from scenehop.retrieval.query import NONE, Query
+from scenehop.retrieval.query import Query
+from scenehop.retrieval.search import searcher_of
 from scenehop.retrieval.shortlist import _HAS, _count_bits, _hash, _shared_bit
-from scenehop.retrieval.store import write
 
 NAMES = ["man", "woman", "boy", "girl", "dog", "cat", "horse", "car", "bus", "tree", "bench", "kite", "ball", "cake"]
 
@@ -35,7 +36,7 @@ def random_query(rng):
         Wish(a.name, objects=(0,)),
         Wish(b.name, ("red",), objects=(1,)),
         Wish(a.name, (), "holding", b.name, (0, 1), turn=1),
-        Wish(ruled_out, count=NONE),
+        Wish.absence(ruled_out),
         Wish(a.name, count=(2, 2), turn=1),
     ]
     return Query(graph, tuple(rng.sample(wishes, 2)))
@@ -52,7 +53,8 @@ def test_the_shortlist_finds_what_a_full_scan_finds(large):
     rng, every = random.Random(1), np.arange(len(large))
     queries = [random_query(rng) for _ in range(50)]
     as_near = sum(
-        large.searcher.search(query, 1)[0].distance <= large.searcher.search(query, 1, among=every)[0].distance + 1e-6
+        searcher_of(large).search(query, 1)[0].distance
+        <= searcher_of(large).search(query, 1, among=every)[0].distance + 1e-6
         for query in queries
     )
     assert as_near >= 49
@@ -66,7 +68,7 @@ def test_a_rare_detail_is_found_although_a_common_one_shares_its_bit(make_galler
     pictures = {f"common {n}": scene(f"car/{common}") for n in range(1500)} | {"rare": scene("car/gilded", "dog")}
     gallery = make_gallery(pictures | {f"other {n}": scene("dog") for n in range(8000)})
     query = Query(scene("car/gilded"), (Wish("car", ("gilded",), objects=(0,)),))
-    assert gallery.searcher.search(query, 1)[0].id == "rare"
+    assert searcher_of(gallery).search(query, 1)[0].id == "rare"
 
 
 def test_a_count_is_not_taken_for_a_detail_that_shares_one_of_its_bits(make_gallery):
@@ -75,7 +77,7 @@ def test_a_count_is_not_taken_for_a_detail_that_shares_one_of_its_bits(make_gall
     one = Graph((Object(0, "cloud", tuple(labels[bit] for bit in shared)),))
     gallery = make_gallery({str(n): one for n in range(17_000)} | {"two": scene("cloud/2", "dog")})
     query = Query(scene("cloud"), (Wish("cloud", objects=(0,)), Wish("cloud", count=(2, 2))))
-    assert gallery.searcher.search(query, 1)[0].id == "two"
+    assert searcher_of(gallery).search(query, 1)[0].id == "two"
 
 
 def test_a_large_gallery_of_photos_loses_neither_the_look_nor_what_is_too_weak_to_draw(make_gallery):
@@ -83,7 +85,7 @@ def test_a_large_gallery_of_photos_loses_neither_the_look_nor_what_is_too_weak_t
     looks = rng.normal(size=(6000, 8))
     looks /= np.linalg.norm(looks, axis=1, keepdims=True)
     pictures = {str(n): Picture(str(n), scene("room"), {}, look, rng.random(1) ** 9) for n, look in enumerate(looks)}
-    searcher = make_gallery(pictures, costs="photos", vocabulary=["lamp"]).searcher
+    searcher = searcher_of(make_gallery(pictures, costs="photos", vocabulary=["lamp"]))
     for start, wishes in itertools.product(["5990", "5991", "5992"], [(), (Wish("lamp", objects=(1,)),)]):
         query = Query(scene("room"), wishes, start)
         assert searcher.search(query, 3) == searcher.search(query, 3, among=np.arange(6000))
@@ -92,11 +94,11 @@ def test_a_large_gallery_of_photos_loses_neither_the_look_nor_what_is_too_weak_t
 def test_stopping_early_on_hopeless_candidates_changes_no_hit(large):
     rng, rows = random.Random(2), np.arange(1500)
     for query in (random_query(rng) for _ in range(20)):
-        hits = large.searcher.search(query, 10, among=rows)
+        hits = searcher_of(large).search(query, 10, among=rows)
         assert [hit.distance for hit in hits] == pytest.approx(
-            np.sort(large.searcher.distances(query, rows))[:10], abs=1e-5
+            np.sort(searcher_of(large).distances(query, rows))[:10], abs=1e-5
         )
-        assert hits[:3] == large.searcher.search(query, 3, among=rows)
+        assert hits[:3] == searcher_of(large).search(query, 3, among=rows)
 
 
 @pytest.mark.skipif(not faiss.get_num_gpus(), reason="needs a GPU and faiss-gpu")
@@ -122,11 +124,11 @@ def test_shards_change_no_hit(make_gallery, monkeypatch):
     rng = random.Random(0)
     whole = make_gallery({str(n): random_scene(rng) for n in range(4000)})
     queries = [random_query(rng) for _ in range(10)]
-    expected = [whole.searcher.search(query, 1) for query in queries]
+    expected = [searcher_of(whole).search(query, 1) for query in queries]
     monkeypatch.setattr("scenehop.retrieval.bits._SHARD", 1000)
     monkeypatch.setattr("os.cpu_count", lambda: 3)
     sharded = Gallery.open(whole.folder)
-    assert [sharded.searcher.search(query, 1) for query in queries] == expected
+    assert [searcher_of(sharded).search(query, 1) for query in queries] == expected
 
 
 def plain_cost(query, picture, images):
@@ -152,13 +154,13 @@ def test_plain_costs_equal_brute_force(tmp_path_factory, query, picture):
     write(folder := tmp_path_factory.mktemp("one"), [Picture("only", picture)], {"costs": "crir"})
     every = itertools.product([None, *picture.objects], repeat=len(query.objects))
     mappings = [images for images in every if len(set(filter(None, images))) == sum(map(bool, images))]
-    hit = Gallery.open(folder).searcher.search(Query(query), 1)[0]
+    hit = searcher_of(Gallery.open(folder)).search(Query(query), 1)[0]
     assert hit.distance == pytest.approx(min(plain_cost(query, picture, images) for images in mappings), abs=1e-5)
 
 
 def test_under_plain_costs_what_a_query_leaves_open_is_free(make_gallery):
     gallery = make_gallery({"it": scene("cube/red/small", "sphere/blue")}, costs="crir")
-    assert gallery.searcher.search(Query(scene("object/red", "sphere")), 1)[0].distance == 0
+    assert searcher_of(gallery).search(Query(scene("object/red", "sphere")), 1)[0].distance == 0
 
 
 def test_the_largest_and_most_tangled_graph_is_still_ranked(make_gallery):
@@ -168,4 +170,4 @@ def test_the_largest_and_most_tangled_graph_is_still_ranked(make_gallery):
         [Relation(rng.randrange(1000), "next to", rng.randrange(1000)) for _ in range(20_000)],
     )
     gallery = make_gallery({"tangle": tangle, "dog": scene("dog")})
-    assert gallery.searcher.search(Query(tangle, (Wish("person", objects=(0,)),)), 1)[0].id == "tangle"
+    assert searcher_of(gallery).search(Query(tangle, (Wish("person", objects=(0,)),)), 1)[0].id == "tangle"

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from scenehop import Gallery, Graph, Object, Picture, ScenehopError
-from scenehop.retrieval.store import write, writing
+from scenehop.gallery.store import write, writing
 
 DOG, CAT = Picture("dog.jpg", scene("dog")), Picture("cat.jpg", scene("cat"))
 

@@ -10,8 +10,8 @@ from itertools import islice
 
 import pytest
 
-from scenehop import lexicon
 from scenehop.graph import Graph
+from scenehop.language import lexicon
 from scenehop.scenes import sketches
 from scenehop.scenes.sketches.catalogue import KINDS, SETTINGS
 

@@ -17,7 +17,7 @@ from studies import THINGS, write_study
 
 from scenehop import Picture
 from scenehop.app.study import editors, remote
-from scenehop.retrieval.store import write
+from scenehop.gallery.store import write
 from scenehop.scenes import photos
 
 _page = runpy.run_path(str(Path(__file__).parents[1] / "app" / "conftest.py"))

@@ -19,7 +19,7 @@ from scenehop.app.study.log import Log
 from scenehop.app.study.remote import Remote
 from scenehop.app.study.running import Study
 from scenehop.cli import main
-from scenehop.pretrained import best_device
+from scenehop.models.pretrained import best_device
 from scenehop.scenes import photos
 
 ROOT = Path(__file__).parents[2]

@@ -15,8 +15,8 @@ import ijson
 
 from scenehop.errors import ScenehopError
 from scenehop.gallery import stays_inside
+from scenehop.gallery.store import Picture
 from scenehop.json_input import LONGEST_LINE, TooDeep, check_nesting, parsed
-from scenehop.retrieval.store import Picture
 from scenehop.scenes.annotations import formats
 from scenehop.scenes.annotations.formats import Records, Source
 

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import ijson
 
+from scenehop.gallery.store import Picture
 from scenehop.graph import Box, Graph, Object, Relation
 from scenehop.graph.model import checked_label
 from scenehop.json_input import numbered_lines, parsed
-from scenehop.retrieval.store import Picture
 
 Record = dict[str, Any]
 Records = Iterator[tuple[str, Callable[[], Picture]]]

@@ -6,8 +6,9 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from scenehop import lexicon
-from scenehop.scenes.photos import relations, siglip, vocabulary
+from scenehop.language import lexicon
+from scenehop.models import siglip
+from scenehop.scenes.photos import relations, vocabulary
 
 _CREDIT = "Counted by build.py in FACTUAL's training set (Li et al. 2023)."
 

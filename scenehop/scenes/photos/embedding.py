@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from scenehop.errors import ScenehopError
-from scenehop.retrieval.store import Picture
+from scenehop.gallery.pictures import Photo, open_photo
+from scenehop.gallery.store import Picture
 from scenehop.scenes.photos import vocabulary
-from scenehop.scenes.pictures import Photo, open_photo
 
 PIXELS = {False: 360 * 360, True: 640 * 480}  # the least that the quick pass and the refining one want of a photo
 _BATCH = 8
@@ -48,14 +48,14 @@ def embed_word(word: str) -> NDArray[np.float32]:
     known = vocabulary.embedding(word)
     if known is not None:
         return known
-    from scenehop.scenes.photos.siglip import text
+    from scenehop.models.siglip import text
 
     return text().describe([word], vocabulary.TEMPLATES)[0]
 
 
 def embed_pictures(images: Iterable[Image.Image]) -> NDArray[np.float32]:
     """Unit looks, [pictures, width]."""
-    from scenehop.scenes.photos.siglip import vision
+    from scenehop.models.siglip import vision
 
     images, looks = iter(images), []
     while batch := [image.convert("RGB") for image in islice(images, _BATCH)]:

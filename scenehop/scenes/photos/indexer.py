@@ -15,13 +15,13 @@ from tqdm import tqdm
 
 from scenehop.cache import cache_folder
 from scenehop.errors import ScenehopError
-from scenehop.retrieval import store
+from scenehop.gallery import store
+from scenehop.gallery.pictures import SUFFIXES, Broken, is_picture
 from scenehop.scenes.photos import folder as folders
 from scenehop.scenes.photos import vocabulary
 from scenehop.scenes.photos.ledger import File, Ledger, open_ledger
 from scenehop.scenes.photos.progress import Meter, Progress
 from scenehop.scenes.photos.workers import Results, Workers, open_workers
-from scenehop.scenes.pictures import SUFFIXES, Broken, is_picture
 
 _PUBLISHING = 0.05  # the share of the time that may go into writing the gallery again
 _PAUSE = 5.0  # seconds between two writes, at least

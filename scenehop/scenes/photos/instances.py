@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 from scipy.special import expit, logit
 
-from scenehop import lexicon
 from scenehop.graph import Box
+from scenehop.language import lexicon
 from scenehop.scenes.photos import vocabulary
 from scenehop.scenes.photos.detector import Detections
 from scenehop.scenes.photos.regions import View, likeness

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from scenehop.errors import ScenehopError
+from scenehop.gallery.store import Picture
 from scenehop.graph import Graph
-from scenehop.retrieval.store import Picture
 
 # Ids are stored as bytes, because a file's name need not be valid Unicode.
 _SCHEMA = """

@@ -9,10 +9,11 @@ import numpy as np
 from PIL import Image
 from scipy.special import expit
 
-from scenehop import lexicon
+from scenehop.gallery.store import Picture
 from scenehop.graph import Graph, Object, Relation
-from scenehop.retrieval.store import Picture
-from scenehop.scenes.photos import detector, siglip, vocabulary
+from scenehop.language import lexicon
+from scenehop.models import siglip
+from scenehop.scenes.photos import detector, vocabulary
 from scenehop.scenes.photos.instances import distinct, instances, joint_odds
 from scenehop.scenes.photos.makeup import whole_look
 from scenehop.scenes.photos.regions import View

@@ -11,9 +11,9 @@ import torch
 from scipy import ndimage, sparse
 from scipy.special import expit, softmax
 
-from scenehop import lexicon
+from scenehop.language import lexicon
+from scenehop.models.siglip import Patches, Vision
 from scenehop.scenes.photos import vocabulary
-from scenehop.scenes.photos.siglip import Patches, Vision
 from scenehop.scenes.photos.things import Array, Thing
 from scenehop.scenes.photos.vocabulary import Question
 

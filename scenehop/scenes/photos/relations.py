@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from itertools import combinations, permutations
 
-from scenehop import lexicon
 from scenehop.graph import Box
+from scenehop.language import lexicon
 from scenehop.scenes.photos import vocabulary
 from scenehop.scenes.photos.things import Thing, area, grown, inside
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from scenehop import lexicon
 from scenehop.graph import Box
+from scenehop.language import lexicon
 
 Array = NDArray[np.float32]
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scenehop import lexicon
 from scenehop.assets import ASSETS, read_table
+from scenehop.language import lexicon
 
 FOLDER = ASSETS / "photos"
 EMBEDDINGS = FOLDER / "embeddings.npz"

@@ -12,9 +12,9 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from scenehop.errors import ScenehopError
-from scenehop.retrieval.store import Picture
+from scenehop.gallery.pictures import Photo, open_photo
+from scenehop.gallery.store import Picture
 from scenehop.scenes.photos.embedding import PIXELS, parse_photos
-from scenehop.scenes.pictures import Photo, open_photo
 
 Results = list[Picture | ScenehopError]  # one for each file, in order
 _DECODERS = min(os.cpu_count() or 1, 8)
@@ -47,7 +47,7 @@ def open_workers(ray: str | None) -> AbstractContextManager[Workers]:
 
 @contextmanager
 def _here() -> Iterator[Workers]:
-    from scenehop.pretrained import best_device
+    from scenehop.models.pretrained import best_device
 
     # A GPU is kept busy by decoding one batch while another runs; a CPU is busy either way.
     batch, at_once = (32, 2) if best_device().type == "cuda" else (8, 1)

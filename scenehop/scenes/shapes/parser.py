@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from scenehop.editor.programs import WEIGHTS
 from scenehop.editor.programs.language import LABELS
 from scenehop.editor.programs.weights import read_weights, write_weights
-from scenehop.pretrained import best_device, fastest_dtype
+from scenehop.models.pretrained import best_device, fastest_dtype
 from scenehop.scenes.shapes.render import render
 from scenehop.scenes.shapes.world import ASPECT, ATTRIBUTES, Scene, Thing, project, unproject
 

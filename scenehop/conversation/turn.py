@@ -5,8 +5,9 @@ from typing import Any
 
 from scenehop.editor.edit import Edit
 from scenehop.graph import Diff, Graph, diff
-from scenehop.retrieval.query import Look, Query, Wish
+from scenehop.retrieval.query import Query
 from scenehop.retrieval.search import Hit
+from scenehop.wish import Look, Wish
 
 
 @dataclass(frozen=True, slots=True)

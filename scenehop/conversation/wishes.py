@@ -8,14 +8,14 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
-from scenehop import lexicon
-from scenehop.absences import absences, called, phrases, rules_out
+from scenehop.conversation.absences import absences, called, phrases, rules_out
 from scenehop.editor.edit import Edit
 from scenehop.graph import Attribute, Diff, Graph, Object, Part, Relation, diff
 from scenehop.graph.model import ends
-from scenehop.lexicon import how_many, is_a
-from scenehop.retrieval.query import NONE, UNLIMITED, Wish
+from scenehop.language import lexicon
+from scenehop.language.lexicon import how_many, is_a
 from scenehop.retrieval.search import Hit
+from scenehop.wish import UNLIMITED, Wish
 
 MOST_WISHES = 40  # past this the oldest lapse
 _MOST_DETAILS = 5 * MOST_WISHES  # of one edit's attributes and relations; earlier ones would lapse at once
@@ -40,7 +40,7 @@ def derive(
     parts = *heeded.new, *_few(edit.kept)
     wanted = [wish for part in parts for wish in _wished(part, word, said, source, edit, heeded)]
     if "day" not in known:  # few graphs say that it is day
-        wanted = [Wish("night", count=NONE) if is_a(wish.name, "day") else wish for wish in wanted]
+        wanted = [Wish.absence("night") if is_a(wish.name, "day") else wish for wish in wanted]
     new = [*wanted, *absences(source, edit, heeded, request, wanted, known)]
     new = [replace(wish, turn=turn) for wish in dict.fromkeys(new)]
     left = {id for wish in standing for id, name in _things(wish) if id not in objects and _moved_from(name, heeded)}

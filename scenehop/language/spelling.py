@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 
-from scenehop import lexicon
 from scenehop.assets import ASSETS
-from scenehop.editor.words import plural
+from scenehop.language import lexicon
+from scenehop.language.words import plural
 
 SPELLING = ASSETS / "editor" / "spelling.txt"
 

@@ -16,9 +16,9 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional
 
-from scenehop import lexicon
 from scenehop.errors import ScenehopError
-from scenehop.pretrained import best_device, fastest_dtype, fetch
+from scenehop.language import lexicon
+from scenehop.models.pretrained import best_device, fastest_dtype, fetch
 
 MODEL = "google/siglip2-base-patch16-224"
 SIDE = 224  # in pixels, as the model was trained

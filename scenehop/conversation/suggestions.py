@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
 
-from scenehop import lexicon
 from scenehop.graph import Graph
-from scenehop.lexicon import how_many
-from scenehop.retrieval.query import Wish
+from scenehop.language import lexicon
+from scenehop.language.lexicon import how_many
 from scenehop.retrieval.search import Hit
+from scenehop.wish import Wish
 
 
 def descriptions(graphs: Iterable[Graph], n: int) -> list[str]:

@@ -6,12 +6,13 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from scenehop import lexicon
 from scenehop.gallery import Gallery
 from scenehop.graph import Graph, Object
-from scenehop.lexicon import how_many
-from scenehop.retrieval.query import Query, Wish
-from scenehop.retrieval.search import Hit
+from scenehop.language import lexicon
+from scenehop.language.lexicon import how_many
+from scenehop.retrieval.query import Query
+from scenehop.retrieval.search import Hit, searcher_of
+from scenehop.wish import Kind, Wish
 
 _MOST_EXPLAINED = 3
 _SAMPLE = 8
@@ -26,7 +27,7 @@ class Census:
 
     def who_meets(self, wishes: tuple[Wish, ...], seen: frozenset[str]) -> Literal["none", "seen", "some"]:
         if (key := tuple(map(str, wishes))) not in self._meeting:
-            best = self._gallery.searcher.search(Query(Graph(), wishes), _SAMPLE, among=self._among)
+            best = searcher_of(self._gallery).search(Query(Graph(), wishes), _SAMPLE, among=self._among)
             self._meeting[key] = {hit.id for hit in best if not hit.missed}
         meeting = self._meeting[key]
         return "some" if meeting - seen or len(meeting) == _SAMPLE else "seen" if meeting else "none"
@@ -66,7 +67,7 @@ def _failings(wishes: list[Wish]) -> str:
 
 
 def _present(absence: Wish) -> Wish:
-    return replace(absence, count=None)
+    return replace(absence, count=None, kind=Kind.THING)
 
 
 def _instead(wish: Wish, hit: Hit) -> str:

@@ -1,23 +1,24 @@
-"""The public Gallery: a store of graphs, together with its pictures and its searcher."""
+"""The public Gallery: a store of graphs, together with its pictures."""
 
 import io
 import os
 import threading
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from types import ModuleType
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from tqdm import tqdm
 
 from scenehop.cache import cache_folder
 from scenehop.errors import ScenehopError
-from scenehop.retrieval.labels import Row
-from scenehop.retrieval.search import Searcher
-from scenehop.retrieval.store import MANIFEST, Picture, Store, write, writing
+from scenehop.gallery.store import MANIFEST, Picture, Store, write, writing
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+_Made = TypeVar("_Made")
 
 BUILT_IN = {"sketches": {"costs": "labelled", "editor": "ise"}, "shapes": {"costs": "crir", "editor": "programs"}}
 
@@ -31,8 +32,8 @@ class Gallery(Store):
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
-        self._searcher: Searcher | None = None
-        self._starting = threading.Lock()
+        self._derived: dict[Callable[..., Any], Any] = {}
+        self._deriving = threading.RLock()
 
     @classmethod
     def open(cls, gallery: str | os.PathLike[str] = "sketches") -> Self:
@@ -50,11 +51,12 @@ class Gallery(Store):
         """Only a shipped editor can be named: opening someone's gallery must never run their code."""
         return "programs" if self.about.get("editor") == "programs" else "ise"
 
-    @property
-    def searcher(self) -> Searcher:
-        with self._starting:
-            self._searcher = self._searcher or Searcher(self, _embed_word)
-        return self._searcher
+    def derived(self, make: "Callable[[Gallery], _Made]") -> _Made:
+        """What `make` gives for this gallery, such as its search index. It is made once, and shared by all threads."""
+        with self._deriving:
+            if make not in self._derived:
+                self._derived[make] = make(self)
+            return self._derived[make]
 
     @property
     def scenes(self) -> ModuleType | None:
@@ -83,7 +85,7 @@ class Gallery(Store):
         """Upright RGB pixels with no metadata, at most `size` wide."""
         if self.scenes:
             return self.scenes.draw(id, self[id], size)
-        from scenehop.scenes.pictures import open_picture
+        from scenehop.gallery.pictures import open_picture
 
         return open_picture(self.path(id), size)
 
@@ -115,7 +117,3 @@ def _built_in(name: str) -> Path:
                 about = {"name": name, "drawn": name, "graphs": getattr(scenes, "GRAPHS", "given")} | BUILT_IN[name]
                 write(folder, (Picture(id, graph) for id, graph in made), about)
     return folder
-
-
-def _embed_word(word: str) -> Row:
-    return import_module("scenehop.scenes.photos").embed_word(word)

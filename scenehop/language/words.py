@@ -3,7 +3,7 @@
 import re
 from functools import cache, lru_cache
 
-from scenehop import lexicon
+from scenehop.language import lexicon
 
 NUMBERS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 WORD = re.compile(r"\w+|[^\w\s]")

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Container, Iterator, Sequence
 
-from scenehop import lexicon
 from scenehop.editor.edit import Edit
 from scenehop.graph import Attribute, Diff, Graph, Object, Relation
 from scenehop.graph.model import ends
-from scenehop.lexicon import how_many, is_a
-from scenehop.retrieval.query import NONE, Wish
+from scenehop.language import lexicon
+from scenehop.language.lexicon import how_many, is_a
+from scenehop.wish import Wish
 
 _POINTING = {"that", "this", "other", "first", "second", "third", "last"}
 _ALL_PEOPLE = re.compile(r"\b(nobody|no[- ]one|everybody|everyone)\b")
@@ -35,12 +35,12 @@ def absences(
         if isinstance(part, Attribute) and part.object not in gone:
             name = before[part.object].name
             found.append(
-                _recount(edit.graph, name) if lexicon.quantity(part.label) else Wish(name, (part.label,), count=NONE)
+                _recount(edit.graph, name) if lexicon.quantity(part.label) else Wish.absence(name, (part.label,))
             )
         elif isinstance(part, Relation) and gone.isdisjoint((part.subject, part.object)):
             made_way_for_the_new = any(part.subject in wish.objects for wish in wanted)
             if not made_way_for_the_new:
-                found.append(Wish(before[part.subject].name, (), part.predicate, before[part.object].name, count=NONE))
+                found.append(Wish.absence(before[part.subject].name, (), part.predicate, before[part.object].name))
     found += map(_of_phrase, edit.absent)
     found = [each for each in dict.fromkeys(found) if not any(rules_out(each, wish) for wish in wanted)]
     return [each for each in found if not any(rules_out(other, each) for other in found)]
@@ -73,7 +73,7 @@ def _of_object(
     )
     staying = [*wanted, *(Wish(other.name, other.attributes) for other in graph.objects if marks or pointed_at)]
     for name in [*called(item.name, said, known), item.name]:
-        absence = Wish(name, marks, count=NONE)
+        absence = Wish.absence(name, marks)
         if not any(rules_out(absence, each) for each in staying):
             yield absence
             return
@@ -95,15 +95,15 @@ def called(name: str, said: list[str], known: Container[str]) -> list[str]:
 
 
 def _recount(graph: Graph, name: str) -> Wish:
-    return Wish(name, count=(how_many(graph, name),) * 2)
+    return Wish.counted(name, *(how_many(graph, name),) * 2)
 
 
 def _of_phrase(phrase: str) -> Wish:
     phrase = phrase.casefold()
     if lexicon.names().canonical(phrase) not in lexicon.names().parents and phrase in lexicon.attributes().main:
-        return Wish("", (phrase,), count=NONE)
+        return Wish.absence("", (phrase,))
     name, attributes = lexicon.split(phrase)
-    return Wish(name, tuple(label for label in attributes if not lexicon.quantity(label)), count=NONE)
+    return Wish.absence(name, tuple(label for label in attributes if not lexicon.quantity(label)))
 
 
 def phrases(request: str) -> list[str]:

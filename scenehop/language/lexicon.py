@@ -10,6 +10,7 @@ from scenehop.assets import ASSETS, read_table
 from scenehop.graph import Graph
 
 VOCABULARY = ASSETS / "vocabulary"
+OR = " or "
 MANY = 5  # the count that "many" stands for in a picture
 
 _IRREGULAR = {
@@ -59,7 +60,7 @@ class Words:
         return self.main.get(word, word)
 
     def is_a(self, label: str, other: str) -> bool:
-        return self.canonical(other) in self.senses(label)
+        return any(self.canonical(each) in self.senses(label) for each in alternatives(other))
 
     def specificity(self, word: str) -> float:
         """1 for a word with no kinds under it, towards 0 for the broadest."""
@@ -96,6 +97,15 @@ def attributes() -> Words:
 def predicates() -> Words:
     """Each one's remark is its converse, if it has one."""
     return Words("relations.tsv")
+
+
+def alternatives(label: str) -> list[str]:
+    """The labels of which any will do: "fireplace or piano" has two, and most labels only themselves."""
+    return label.split(OR)
+
+
+def has_alternatives(label: str) -> bool:
+    return OR in label
 
 
 def singular(name: str) -> str:
@@ -164,8 +174,7 @@ def is_a(name: str, other: str) -> bool:
 
 
 def how_many(graph: Graph, name: str) -> int:
-    word, senses = names().canonical(name), names().senses
-    return sum(max([1, *map(count, item.attributes)]) for item in graph.objects if word in senses(item.name))
+    return sum(max([1, *map(count, item.attributes)]) for item in graph.objects if is_a(item.name, name))
 
 
 def are_alike(a: str, b: str) -> bool:

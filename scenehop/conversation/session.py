@@ -6,18 +6,20 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from scenehop import lexicon, wishes
+from scenehop.conversation import wishes
+from scenehop.conversation.explain import Census, shortfall
+from scenehop.conversation.suggestions import descriptions, loosened, suggest
+from scenehop.conversation.turn import Screen, Turn
 from scenehop.editor.edit import Edit, Editor
 from scenehop.errors import ScenehopError
-from scenehop.explain import Census, shortfall
 from scenehop.gallery import Gallery
+from scenehop.gallery.store import Picture
 from scenehop.graph import Graph, Object
-from scenehop.retrieval.query import Query, Wish
+from scenehop.language import lexicon
+from scenehop.retrieval.query import Query
 from scenehop.retrieval.rerank import TIE
-from scenehop.retrieval.search import Hit
-from scenehop.retrieval.store import Picture
-from scenehop.suggestions import descriptions, loosened, suggest
-from scenehop.turn import Screen, Turn
+from scenehop.retrieval.search import Hit, searcher_of
+from scenehop.wish import Wish
 
 MAX_REQUEST = 1000  # characters
 _REMEMBERED = 3  # earlier pictures whose looks still count
@@ -51,7 +53,7 @@ class Session:
 
     def _take(self, request: str, screen: Screen, edit: Edit, k: int) -> Turn:
         number = 1 + max((turn.number for turn in self.turns), default=0)
-        standing = wishes.derive(screen.wishes, screen.graph, edit, request, number, self.gallery.searcher.known)
+        standing = wishes.derive(screen.wishes, screen.graph, edit, request, number, searcher_of(self.gallery).known)
         turn = Turn(request, screen, edit, standing, number)
         if turn.diff or edit.absent or edit.kept:
             return self._add(self._answer(turn, k))
@@ -79,10 +81,10 @@ class Session:
         return (*first, *(hit for hit in hits if hit not in first))[:k]
 
     def _rank(self, turn: Turn, k: int, barred: set[str]) -> list[Hit]:
-        return self.gallery.searcher.search(turn.query, k, among=self._among, without=barred)
+        return searcher_of(self.gallery).search(turn.query, k, among=self._among, without=barred)
 
     def _distances(self, turn: Turn, rows: NDArray[np.int64]) -> NDArray[np.float64]:
-        return self.gallery.searcher.distances(turn.query, rows)
+        return searcher_of(self.gallery).distances(turn.query, rows)
 
     def _showing(self, turn: Turn, hit: Hit) -> Turn:
         message = f"{turn.edit.note} {shortfall(hit, hit is turn.hits[0], turn.before.seen, self._census)}"
@@ -179,7 +181,7 @@ class Session:
         query = Query(loosened(screen.graph), screen.wishes, screen.look)
         return suggest(
             screen.graph,
-            self.gallery.searcher.search(query, 4 * n, among=self._among, without=screen.seen, varied=True),
+            searcher_of(self.gallery).search(query, 4 * n, among=self._among, without=screen.seen, varied=True),
             n,
         )
 

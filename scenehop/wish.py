@@ -1,0 +1,117 @@
+"""A wish: one thing that the user wants of a picture, and how it is put in words."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+
+from scenehop.language import lexicon
+
+UNLIMITED = 1_000_000
+NONE = (0, 0)
+ANYTHING = ""  # as a name, matches every object
+
+Look = tuple[float, ...] | str  # an embedding, or the id of the picture whose embedding it is
+
+
+class Kind(Enum):
+    THING = "thing"  # a dog
+    ATTRIBUTE = "attribute"  # a red car
+    RELATION = "relation"  # a boy holding a racket
+    COUNT = "count"  # 2 dogs
+    ABSENCE = "absence"  # no dogs, no red cars, no boys holding a racket
+    EITHER = "either"  # a fireplace or a piano, a red or blue car
+    PICTURE = "picture"  # darker, black and white: a quality of the whole picture
+    DATE = "date"  # last summer
+    PLACE = "place"  # Paris
+    DESCRIPTION = "description"  # an old man on a bench: several wishes about one thing, shown as one
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    """Something that a hit should have or lack. Make one with the class method of its kind.
+
+    A thing, an attribute, a relation and an either-or are tied to `objects` of the query, and matched through the GED's
+    mapping. The other kinds hold for the picture as a whole.
+    """
+
+    name: str
+    attributes: tuple[str, ...] = ()
+    predicate: str = ""
+    other: str = ""  # the name at the relation's far end
+    objects: tuple[int, ...] = ()  # ids; the graph need not hold them
+    count: tuple[int, int] | None = None  # least, most
+    turn: int = 0  # when it was made
+    kind: Kind = Kind.THING
+    than: Look | None = None  # for a quality of the picture: the one that was on screen, which "darker" compares with
+    details: tuple[Wish, ...] = ()  # what a description is made of
+
+    @classmethod
+    def thing(cls, name: str, id: int, turn: int = 0) -> Wish:
+        kind = Kind.EITHER if lexicon.has_alternatives(name) else Kind.THING
+        return cls(name, objects=(id,), turn=turn, kind=kind)
+
+    @classmethod
+    def attribute(cls, name: str, label: str, id: int, turn: int = 0) -> Wish:
+        kind = Kind.EITHER if lexicon.has_alternatives(label) else Kind.ATTRIBUTE
+        return cls(name, (label,), objects=(id,), turn=turn, kind=kind)
+
+    @classmethod
+    def relation(cls, name: str, predicate: str, other: str, ids: tuple[int, int], turn: int = 0) -> Wish:
+        return cls(name, (), predicate, other, ids, turn=turn, kind=Kind.RELATION)
+
+    @classmethod
+    def counted(cls, name: str, least: int, most: int, turn: int = 0) -> Wish:
+        return cls(name, count=(least, most), turn=turn, kind=Kind.COUNT if most else Kind.ABSENCE)
+
+    @classmethod
+    def absence(
+        cls, name: str, attributes: tuple[str, ...] = (), predicate: str = "", other: str = "", turn: int = 0
+    ) -> Wish:
+        return cls(name, attributes, predicate, other, count=NONE, turn=turn, kind=Kind.ABSENCE)
+
+    @classmethod
+    def of_picture(cls, quality: str, than: Look | None = None, turn: int = 0) -> Wish:
+        return cls(ANYTHING, (quality,), turn=turn, kind=Kind.PICTURE, than=than)
+
+    @classmethod
+    def date(cls, words: str, turn: int = 0) -> Wish:
+        return cls(words, turn=turn, kind=Kind.DATE)
+
+    @classmethod
+    def place(cls, words: str, turn: int = 0) -> Wish:
+        return cls(words, turn=turn, kind=Kind.PLACE)
+
+    @property
+    def parts(self) -> tuple[Wish, ...]:
+        """The simple wishes that this one stands for: a description's details, or itself."""
+        return self.details if self.kind is Kind.DESCRIPTION else (self,)
+
+    @property
+    def absent(self) -> bool:
+        return self.kind is Kind.ABSENCE
+
+    @property
+    def is_about_a_thing(self) -> bool:
+        """Whether it asks only that a thing be there, or not be there."""
+        return self.kind in (Kind.THING, Kind.EITHER, Kind.ABSENCE) and not (self.attributes or self.predicate)
+
+    def __str__(self) -> str:
+        """In plain words: "a red car", "a boy holding a racket", "no cars", "2 dogs"."""
+        if self.kind is Kind.PICTURE:
+            return self.attributes[0]
+        if self.kind is Kind.DATE:
+            return self.name
+        if self.kind is Kind.PLACE:
+            return f"in {self.name.title()}"
+        thing = _phrase(self.name, self.attributes, self.count)
+        return f"{thing} {self.predicate} {_phrase(self.other)}" if self.predicate else thing
+
+
+def _phrase(name: str, attributes: tuple[str, ...] = (), count: tuple[int, int] | None = None) -> str:
+    things = [" ".join([*attributes, each or "thing"]) for each in lexicon.alternatives(name)]
+    if count is None:
+        return " or ".join(map(lexicon.with_article, things))
+    least, most = count
+    limit, number = ("", least) if least == most else ("at least ", least) if most == UNLIMITED else ("at most ", most)
+    return f"{limit}{number or 'no'} " + " or ".join(things if number == 1 else map(lexicon.plural, things))
