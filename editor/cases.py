@@ -10,7 +10,7 @@ from typing import Any
 from scenehop.editor.edit import Edit
 from scenehop.errors import ScenehopError
 from scenehop.graph import Graph, Part, Relation
-from scenehop.json_input import numbered_lines, parsed
+from scenehop.json_input import JsonFile
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,18 +56,18 @@ def answer(edit: Edit) -> dict[str, Any]:
 
 
 def read_cases(path: Path) -> list[Case]:
-    """From JSON lines, or from a split of the SGM benchmarks."""
+    """Reads labelled requests from JSON lines, a JSON list, or a split of the SGM benchmarks."""
     from scenehop.editor.measuring.sgm import read_sgm, sgm_split
 
     if split := sgm_split(path):
         return read_sgm(split)
     cases = []
-    with path.open("rb") as file:
-        for number, line in numbered_lines(file):
+    with JsonFile(path) as file:
+        for where, record in file.records():
             try:
-                cases.append(_case(parsed(line), str(number)))
+                cases.append(_case(record(), where.split()[-1]))
             except ValueError as error:
-                raise ScenehopError(f"{path}, line {number}: {error}") from error
+                raise ScenehopError(f"{path}, {where}: {error}") from error
     if not cases:
         raise ScenehopError(f"{path} holds no labelled requests.")
     return cases

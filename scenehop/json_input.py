@@ -1,27 +1,177 @@
 """JSON from users' files and pipes, within limits that keep a bad one from taking all the memory."""
 
 import json
+import mmap
+import re
+import tempfile
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
 from io import BufferedIOBase, BytesIO
-from itertools import chain
-from typing import Any
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, Self
 
+import ijson
 import numpy as np
+
+from scenehop.errors import ScenehopError
 
 LONGEST_LINE = 20_000_000  # bytes
 DEEPEST = 100
 _CHUNK = 1 << 20
 _STEPS = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
 _NOT_MARKS = bytes(byte for byte in range(256) if byte not in b'"[]{}')
+_TEXT_OR_ODD_NUMBER = re.compile(
+    rb'"(?:[^"\\]++|\\.)*+"?|(?P<void>NaN|-?Infinity)|(?<![\d.eE+-])(?P<long>-?\d{19,}+)(?![.eE])', re.DOTALL
+)
+_PARSER_ERRORS = ijson.JSONError, UnicodeDecodeError, SystemError  # the last is how ijson reports some overflows
 
 
 class TooDeep(ValueError):
     pass
 
 
+class JsonFile:
+    """A file of JSON that is streamed, as often as needed. It raises ScenehopError, with the place of the fault."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._open_files = ExitStack()
+        self._file: BufferedIOBase = self._open_files.enter_context(path.open("rb"))
+        if not self._file.seekable():  # a pipe
+            self._file = self._copy(iter(partial(self._file.read, _CHUNK), b""))
+        self._start = 0
+        head = self._rewound().read(4)
+        self._start = len(BOM_UTF8) * head.startswith(BOM_UTF8)
+        self._nesting_checked = self._mended = False
+        if b"\0" in head:
+            self._open_files.close()
+            raise ScenehopError(f"{path} is not UTF-8 text. If it is JSON, save it as UTF-8.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._open_files.close()
+
+    def records(self) -> Iterator[tuple[str, Callable[[], Any]]]:
+        """Yields each record's place and a call that gives it, from JSON lines, one list, or indented records.
+
+        For a bad line the call raises ValueError, and the lines after it can still be read.
+        """
+        if self.first_lines() or self.first_character() not in (b"[", b"{"):
+            return ((f"line {n}", partial(parsed, line)) for n, line in numbered_lines(self._rewound()))
+        records = self.items("item" if self.first_character() == b"[" else "")
+        return ((f"record {n}", partial(lambda each: each, record)) for n, record in enumerate(records, 1))
+
+    def first_lines(self) -> list[dict[str, Any]]:
+        """The objects among the first lines, if the file holds one to a line; otherwise nothing."""
+        file = self._rewound()
+        lines = list(islice(filter(bytes.strip, iter(partial(file.readline, LONGEST_LINE), b"")), 8))
+        values = [_parsed_or_none(line) for line in lines]
+        if lines and values[0] is None and (lines[0].lstrip().startswith(b"[") or lines[0].strip() == b"{"):
+            return []
+        objects = zip(lines, values, strict=True)
+        return [each for line, each in objects if isinstance(each, dict) and (values[0] or line.startswith(b"{"))]
+
+    def first_character(self) -> bytes:
+        return self._rewound().read(_CHUNK).lstrip()[:1]
+
+    def items(self, place: str) -> Iterator[Any]:
+        """The values at a place, which is written as ijson writes it: "images.item"."""
+        return self._streamed(partial(ijson.items, prefix=place))
+
+    def pairs(self) -> Iterator[tuple[str, Any]]:
+        """The keys and values of the outermost object."""
+        return self._streamed(partial(ijson.kvitems, prefix=""))
+
+    def keys(self) -> Iterator[tuple[str, str]]:
+        """Every key at any depth, after its place."""
+        return ((place, key) for place, event, key in self._streamed(ijson.parse) if event == "map_key")
+
+    def _streamed(self, parser: Callable[..., Iterator[Any]]) -> Iterator[Any]:
+        if not self._nesting_checked:
+            try:
+                check_nesting(self._rewound())
+            except TooDeep as error:
+                raise ScenehopError(f"{self.path} cannot be read: {error}.") from error
+            self._nesting_checked = True
+        done = 0
+        while True:
+            try:
+                for value in islice(parser(self._rewound(), use_float=True, multiple_values=True), done, None):
+                    done += 1
+                    yield value
+                return
+            except _PARSER_ERRORS as error:
+                if self._mended or not self.first_character():
+                    raise ScenehopError(f"{self.path} is not whole, valid JSON in UTF-8: {self._fault()}.") from error
+                self._file, self._mended = self._copy(self._with_plain_numbers()), True
+
+    def _with_plain_numbers(self) -> Iterator[bytes]:
+        """The file with null for NaN and Infinity, and quotes around numbers past 64 bits.
+
+        Python writes all three, and the streaming parser takes none.
+        """
+        with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            odd = [(each.span(), each["long"]) for each in _TEXT_OR_ODD_NUMBER.finditer(content) if each.lastgroup]
+            done = 0
+            for (start, end), digits in [*odd, ((len(content), 0), None)]:
+                yield from (content[at : min(at + _CHUNK, start)] for at in range(done, start, _CHUNK))
+                yield b'"%s"' % digits if digits else b"null" * bool(end)
+                done = end
+
+    def _copy(self, pieces: Iterator[bytes]) -> BufferedIOBase:
+        copy = self._open_files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        copy.writelines(pieces)
+        copy.flush()
+        return copy
+
+    def _fault(self) -> str:
+        """Says where the JSON goes wrong. The parser does not, so it is fed the bad stretch again, byte by byte."""
+        good = self._bytes_accepted(iter(partial(self._rewound().read, 1 << 14), b""))
+        file = self._rewound()
+        whole = (file.read(min(_CHUNK, good - at)) for at in range(0, good, _CHUNK))
+        good = self._bytes_accepted(chain(whole, iter(partial(file.read, 1), b"")))
+        file, line, recent = self._rewound(), 1, b""
+        for at in range(0, good, _CHUNK):
+            piece = file.read(min(_CHUNK, good - at))
+            line, recent = line + piece.count(b"\n"), (recent + piece)[-50:]
+        if not (rest := file.read(10)):
+            return f"it is cut short on line {line:,}" if self.first_character() else "it is empty"
+        near = " ".join((recent + rest).decode(errors="replace").split())
+        return f"it goes wrong on line {line:,}, at byte {self._start + good + 1:,}, near {near!r}"
+
+    @staticmethod
+    def _bytes_accepted(pieces: Iterator[bytes]) -> int:
+        events, length = ijson.sendable_list(), 0
+        parser = ijson.basic_parse_coro(events, use_float=True, multiple_values=True)
+        try:
+            for piece in pieces:
+                parser.send(piece)
+                events.clear()
+                length += len(piece)
+            parser.close()
+        except _PARSER_ERRORS:
+            pass
+        return length
+
+    def _rewound(self) -> BufferedIOBase:
+        self._file.seek(self._start)
+        return self._file
+
+
+def _parsed_or_none(line: bytes) -> Any:
+    try:
+        return parsed(line)
+    except ValueError:
+        return None
+
+
 def as_they_come(stream: BufferedIOBase) -> Iterator[list[bytes]]:
-    """All the whole lines that are there, so that a file comes in batches and a program that waits is answered.
+    """Yields the whole lines that have arrived, so that a file comes in batches and a waiting program is answered.
 
     Of a line that is too long, only enough is kept for `parsed` to refuse it.
     """
@@ -37,13 +187,13 @@ def as_they_come(stream: BufferedIOBase) -> Iterator[list[bytes]]:
 
 
 def numbered_lines(stream: BufferedIOBase) -> Iterator[tuple[int, bytes]]:
-    """Those that are not blank."""
+    """The lines that are not blank, each after its number."""
     lines = enumerate(chain.from_iterable(as_they_come(stream)), 1)
     return ((number, line) for number, line in lines if line.removeprefix(BOM_UTF8).strip())
 
 
 def parsed(line: bytes) -> Any:
-    """Raises ValueError, with a cause that is meant for users."""
+    """Parses one line. Raises ValueError, with a cause that is meant for users."""
     if len(line) > LONGEST_LINE:
         raise ValueError(f"it is longer than {LONGEST_LINE // 10**6} MB")
     if line.count(b"[") + line.count(b"{") > DEEPEST:
@@ -57,7 +207,7 @@ def parsed(line: bytes) -> Any:
 
 
 def check_nesting(stream: BufferedIOBase) -> None:
-    """Counts the brackets outside strings. A streaming parser's memory grows with the square of the depth."""
+    """Refuses JSON that is nested too deep, since a streaming parser's memory grows with the square of the depth."""
     quotes = depth = 0
     rest = b""
     while chunk := stream.read(_CHUNK):
