@@ -11,7 +11,7 @@ import uuid
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -27,19 +27,26 @@ from scenehop.graph.packed import Packed, Packer
 FORMAT = 1
 MANIFEST = "gallery.json"
 UNKNOWN_AREA = 0.1  # of an object without a box
+PLACE = "geo"  # the key of a picture's info that holds all that is known of where it was taken
+_EXTRA = "extra-"  # before the name of one of `Picture.arrays`, in the manifest
 _LOCK = "writer.lock"
 _PIECE = 500  # pictures held in memory while writing
 
 
 @dataclass(frozen=True, slots=True)
 class Picture:
-    """Either every picture of a gallery has a look, or none has; the same goes for presence."""
+    """Either every picture of a gallery has a look, or none has; the same goes for presence and for each array."""
 
     id: str
     graph: Graph
     info: Mapping[str, Any] = field(default_factory=dict)  # anything that JSON holds
     look: NDArray[np.floating] | None = None  # the picture's embedding, of unit length
     presence: NDArray[np.floating] | None = None  # the probability of each name in about["vocabulary"]
+    arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # each has one shape and dtype in a gallery
+
+    def without_place(self) -> "Picture":
+        """A copy that may leave its owner's machine, as in a Space or a study: it has no coordinates or place names."""
+        return replace(self, info={key: value for key, value in self.info.items() if key != PLACE})
 
 
 class Store(Mapping[str, Graph]):
@@ -65,6 +72,7 @@ class Store(Mapping[str, Graph]):
         self.packed = Packed(*(arrays[name] for name in Packed._fields))
         self.sizes, self.scores = arrays["sizes"], arrays["scores"]
         self.looks, self.presence = arrays.get("looks"), arrays.get("presence")
+        self.arrays = {name.removeprefix(_EXTRA): each for name, each in arrays.items() if name.startswith(_EXTRA)}
         self._object_ids, self._boxes = arrays["object_ids"], arrays["boxes"]
         self._info, self._info_ends = arrays["info"], arrays["info_ends"]
         words: dict[str, list[str]] = json.loads(arrays["words"].tobytes())
@@ -118,7 +126,7 @@ class Store(Mapping[str, Graph]):
         """All that is stored of a picture, ready to be written into another gallery."""
         row = self.row(id)
         look, presence = (None if each is None else each[row] for each in (self.looks, self.presence))
-        return Picture(id, self[id], self.info(id), look, presence)
+        return Picture(id, self[id], self.info(id), look, presence, {k: v[row] for k, v in self.arrays.items()})
 
     def is_stale(self) -> bool:
         """Whether the folder has been written since it was opened. This store goes on showing what it opened."""
@@ -193,6 +201,8 @@ class _Arrays:
     def extend(self, **pieces: NDArray[Any]) -> None:
         for name, piece in pieces.items():
             form = self.forms.setdefault(name, {"dtype": piece.dtype.str, "shape": [0, *piece.shape[1:]], "crc": 0})
+            if (piece.dtype.str, list(piece.shape[1:])) != (form["dtype"], form["shape"][1:]):
+                raise ScenehopError(f"The pictures' {name.removeprefix(_EXTRA)} differ in shape or in type.")
             content = piece.tobytes()
             form["shape"][0] += len(piece)
             form["crc"] = zlib.crc32(content, form["crc"])
@@ -225,10 +235,15 @@ def _fill(arrays: _Arrays, pictures: Iterator[Picture]) -> int:
             arrays.extend(looks=np.array(looks, np.float32))
         if presence := [picture.presence for picture in piece if picture.presence is not None]:
             arrays.extend(presence=np.array(presence, np.float16))
+        for name in dict.fromkeys(name for picture in piece for name in picture.arrays):
+            if not name.isidentifier():
+                raise ScenehopError(f"An array's name must be one word, not {name!r}.")
+            arrays.extend(**{_EXTRA + name: np.array([each.arrays[name] for each in piece if name in each.arrays])})
     if not ids:
         raise ScenehopError("There is no picture to index, so nothing was written.")
-    if any(arrays.forms[name]["shape"][0] != len(ids) for name in {"looks", "presence"} & arrays.forms.keys()):
-        raise ScenehopError("Some pictures have an embedding or confidences and others have none.")
+    for name, form in arrays.forms.items():
+        if name.startswith(("looks", "presence", _EXTRA)) and form["shape"][0] != len(ids):
+            raise ScenehopError(f"Some pictures have {name.removeprefix(_EXTRA)} and others have none.")
     words: dict[str, Iterable[str]] = {
         "ids": ids,
         "names": packer.names,

@@ -16,6 +16,10 @@ from scenehop.scenes.photos import Indexer, Progress, indexer, vocabulary, worke
 from scenehop.scenes.photos.folder import scan
 
 
+def more(shade):
+    return {"regions": np.full((2, 3), shade, np.int8)}
+
+
 class Parser:
     def __init__(self):
         self.calls, self.before_batch = [], lambda: None
@@ -26,7 +30,8 @@ class Parser:
         self.calls += [(shade, refined) for shade in shades]
         arrays = {"look": np.ones(4) / 2, "presence": np.zeros(len(vocabulary.columns()))}
         return [
-            Picture("", Graph((Object(0, f"shade {shade}", ("refined",) * refined),)), **arrays) for shade in shades
+            Picture("", Graph((Object(0, f"shade {shade}", ("refined",) * refined),)), **arrays, arrays=more(shade))
+            for shade in shades
         ]
 
 
@@ -69,6 +74,13 @@ def test_every_photo_is_found_and_nothing_else(photos, capsys):
     assert index(photos) == {"a.png": 1, "2019/B.JPG": 2, "2019/été/写真.png": 3, "scan without an extension": 4}
     assert sorted(photos.rglob("*")) == before
     assert not capsys.readouterr().err
+
+
+def test_the_arrays_of_a_parser_reach_the_gallery(photos):
+    index(photos)
+    gallery = Gallery.open(Indexer(photos).gallery)
+    assert gallery.arrays["regions"].shape == (3, 2, 3) and gallery.arrays["regions"].dtype == np.int8
+    assert gallery.record("2019/B.JPG").arrays["regions"].tolist() == [[2] * 3] * 2
 
 
 def test_a_second_run_parses_only_what_changed(photos, parser):

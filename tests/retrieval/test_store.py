@@ -44,6 +44,11 @@ def test_the_stored_sample_of_format_1_opens():
     assert (gallery.looks.tolist(), gallery.presence.tolist()) == ([[1, 0], [0, 1]], [[0.5], [0.25]])
 
 
+def test_a_copy_without_the_place_keeps_the_rest():
+    picture = Picture("a", Graph(), {"taken": "2019-07-01", "geo": {"latitude": 1}})
+    assert picture.without_place() == Picture("a", Graph(), {"taken": "2019-07-01"})
+
+
 def test_a_failed_write_leaves_the_old_gallery_whole(tmp_path):
     def disk_fills():
         yield from (Picture(str(n), CAT.graph) for n in range(600))

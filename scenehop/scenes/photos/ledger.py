@@ -4,6 +4,7 @@ Results are kept by the digest of a file's content, so a photo that is moved, co
 """
 
 import hashlib
+import io
 import json
 import os
 import sqlite3
@@ -25,6 +26,7 @@ create table if not exists files (id blob primary key, signature text, digest te
 create table if not exists photos (
     digest text primary key, refined int, info text, graph text, look blob, presence blob
 );
+create table if not exists arrays (digest text, name text, npy blob, primary key (digest, name));
 create index if not exists stages on photos (digest, refined);
 create table if not exists drives (id blob primary key);
 """
@@ -60,7 +62,9 @@ class Ledger:
             query = "select info, graph, look, presence from photos where digest = ?"
             info, graph, look, presence = self._database.execute(query, [digest]).fetchone()
             arrays = np.frombuffer(look, "<f4"), np.frombuffer(presence, "<f2")
-            yield Picture(id, Graph.from_dict(json.loads(graph)), json.loads(info), *arrays)
+            stored = self._database.execute("select name, npy from arrays where digest = ?", [digest])
+            more = {name: np.load(io.BytesIO(npy)) for name, npy in stored}
+            yield Picture(id, Graph.from_dict(json.loads(graph)), json.loads(info), *arrays, more)
 
     def record(self, files: dict[str, File], parsed: dict[str, Picture], *, refined: bool) -> None:
         """Stores one batch: files by id, and what was parsed by digest."""
@@ -71,6 +75,8 @@ class Ledger:
         ]  # fmt: skip
         with self._database as database:
             database.executemany("replace into photos values (?, ?, ?, ?, ?, ?)", rows)
+            more = [(digest, name, _npy(x)) for digest, each in parsed.items() for name, x in each.arrays.items()]
+            database.executemany("replace into arrays values (?, ?, ?)", more)
             named = [(os.fsencode(id), *file) for id, file in files.items()]
             database.executemany("replace into files values (?, ?, ?, ?)", named)
         self.files |= files
@@ -91,7 +97,13 @@ class Ledger:
         with self._database as database:
             for digest in self.refined.keys() - {file.digest for file in self.files.values()}:
                 database.execute("delete from photos where digest = ?", [digest])
+                database.execute("delete from arrays where digest = ?", [digest])
                 del self.refined[digest]
+
+
+def _npy(array: np.ndarray) -> bytes:
+    np.save(file := io.BytesIO(), array)
+    return file.getvalue()
 
 
 @contextmanager
