@@ -4,7 +4,7 @@ The query is the look of the picture on screen, plus the text embedding of each 
 absence. The editor only tells it which words were asked for and which were ruled out; no graph is ranked.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -25,7 +25,40 @@ _WORDS = 3.0  # each wish against the picture's look; chosen on the same photos 
 _ANY_PICTURE = "thing"  # what all texts share is taken out, or an absence would count against looking like a photo
 
 
-class EmbeddingSession(Session):
+def require_embeddings(gallery: Gallery) -> None:
+    if gallery.looks is None:
+        raise ScenehopError("This gallery has no embeddings to search. Index it again with --embed.")
+
+
+def text(gallery: Gallery, turns: Sequence[tuple[str | None, str]]) -> list[str]:
+    """Plain text search: ranks by the sum of the raw requests' embeddings. The starting picture comes last."""
+    from scenehop.models import siglip
+
+    require_embeddings(gallery)
+    query = siglip.text().embed([request for _, request in turns]).numpy().sum(0)
+    looks = np.asarray(gallery.looks)[:, : len(query)]
+    scores = looks @ query / np.maximum(np.linalg.norm(looks, axis=1), 1e-9)
+    if start := turns[0][0]:
+        scores[gallery.row(start)] = -np.inf
+    return [gallery.ids[row] for row in np.argsort(-scores, kind="stable").tolist()]
+
+
+class RankingSession(Session):
+    """A Session that ranks by `_distances` alone, and says nothing of wishes. An infinite distance is no hit."""
+
+    def _rank(self, turn: Turn, k: int, barred: set[str]) -> list[Hit]:
+        gallery = self.gallery
+        rows = np.arange(len(gallery)) if self._among is None else self._among
+        rows = rows[~np.isin(rows, [gallery.row(id) for id in barred if id in gallery])]
+        distances = self._distances(turn, rows)
+        best = [n for n in np.argsort(distances, kind="stable")[:k] if distances[n] < np.inf]
+        return [Hit(id := gallery.ids[rows[n]], gallery[id], float(distances[n])) for n in best]
+
+    def _showing(self, turn: Turn, hit: Hit) -> Turn:
+        return replace(turn, hit=hit)
+
+
+class EmbeddingSession(RankingSession):
     def __init__(
         self,
         gallery: Gallery,
@@ -33,8 +66,7 @@ class EmbeddingSession(Session):
         editor: Editor | str | None = None,
         among: Iterable[str] | None = None,
     ) -> None:
-        if gallery.looks is None:
-            raise ScenehopError("This gallery has no embeddings to search. Index it again with --embed.")
+        require_embeddings(gallery)
         super().__init__(gallery, start, editor, among)
 
     def _take(self, request: str, screen: Screen, edit: Edit, k: int) -> Turn:
@@ -44,14 +76,6 @@ class EmbeddingSession(Session):
         self.back()
         standing = (*turn.wishes, Wish(request, turn=turn.number))
         return self._add(self._answer(replace(turn, wishes=standing, message=""), k))
-
-    def _rank(self, turn: Turn, k: int, barred: set[str]) -> list[Hit]:
-        gallery = self.gallery
-        rows = np.arange(len(gallery)) if self._among is None else self._among
-        rows = rows[~np.isin(rows, [gallery.row(id) for id in barred if id in gallery])]
-        distances = self._distances(turn, rows)
-        best = np.argsort(distances, kind="stable")[:k]
-        return [Hit(id := gallery.ids[rows[n]], gallery[id], float(distances[n])) for n in best]
 
     def _distances(self, turn: Turn, rows: NDArray[np.int64]) -> NDArray[np.float64]:
         anything, look = photos.embed_word(_ANY_PICTURE), turn.before.look
@@ -69,10 +93,6 @@ class EmbeddingSession(Session):
             query += weight * (photos.embed_word(_phrase(wish)) - anything)
         lengths = np.sqrt(np.einsum("ij,ij->i", looks, looks)) * np.linalg.norm(query)
         return 1 - (looks @ query / np.maximum(lengths, 1e-9))[rows].astype(np.float64)
-
-    def _showing(self, turn: Turn, hit: Hit) -> Turn:
-        """An embedding cannot say which wishes a hit meets."""
-        return replace(turn, hit=hit)
 
 
 def _fullest(standing: tuple[Wish, ...]) -> list[Wish]:

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from scenehop import ScenehopError
-from scenehop.app.study import scores, statistics
 from scenehop.app.study.design import AttentionCheck
 from scenehop.app.study.frozen import DATA, DRAWINGS, EDITOR_OF, PILOT, Frozen
 from scenehop.app.study.log import Event, Log
 from scenehop.app.study.progress import Progress, Step
+from scenehop.evaluation import scores, statistics
 
 KS = 1, 5, 10
 

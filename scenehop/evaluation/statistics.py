@@ -1,4 +1,4 @@
-"""Intervals and tests over participants, who each give one value. What the data cannot say is NaN."""
+"""95% intervals and tests, for user studies and benchmarks alike. What the data cannot say is NaN."""
 
 import math
 import warnings
@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
+from statsmodels.stats.meta_analysis import effectsize_smd
+from statsmodels.stats.multitest import multipletests
 
 Values = NDArray[np.float64]
 
@@ -37,12 +39,11 @@ def estimate(values: Values, least: float = -math.inf, most: float = math.inf) -
     sd = float(values.std(ddof=1)) if n > 1 else math.nan
     if not sd > 1e-9:  # six successes out of six do not make an interval from 100 to 100
         return Estimate(n, mean, sd, math.nan, math.nan)
-    margin = float(stats.t.ppf(0.975, n - 1)) * sd / math.sqrt(n)
-    return Estimate(n, mean, sd, max(mean - margin, least), min(mean + margin, most))
+    return Estimate(n, mean, sd, *np.clip(stats.ttest_1samp(values, 0).confidence_interval(), least, most).tolist())
 
 
-def paired(a: Values, b: Values) -> Comparison:
-    """The paired t-test, Cohen's dz and Wilcoxon's signed-rank test."""
+def paired(a: Values, b: Values, span: float = math.inf) -> Comparison:
+    """The paired t-test, Cohen's dz and Wilcoxon's signed-rank test. No difference can pass the measure's `span`."""
     differences = np.round(a - b, 9)  # or 2/3 - 1/3 and 1 - 2/3 would not be a tie
     if len(a) < 2 or not differences.any():
         return Comparison(len(a), differences.mean() if len(a) else math.nan)
@@ -50,12 +51,12 @@ def paired(a: Values, b: Values) -> Comparison:
     if not np.ptp(differences):
         return Comparison(len(a), differences.mean(), p_ranks=p_ranks)
     test, effect = stats.ttest_1samp(differences, 0), differences.mean() / differences.std(ddof=1)
-    low, high = test.confidence_interval()
+    low, high = np.clip(test.confidence_interval(), -span, span)
     return Comparison(len(a), differences.mean(), low, high, test.statistic, test.df, test.pvalue, effect, p_ranks)
 
 
-def unpaired(a: Values, b: Values) -> Comparison:
-    """Welch's t-test, Hedges's g and the Mann-Whitney test."""
+def unpaired(a: Values, b: Values, span: float = math.inf) -> Comparison:
+    """Welch's t-test, Hedges's g and the Mann-Whitney test. No difference can pass the measure's `span`."""
     a, b, n = np.round(a, 9), np.round(b, 9), len(a) + len(b)
     if min(len(a), len(b)) < 2:
         return Comparison(n, a.mean() - b.mean() if len(a) and len(b) else math.nan)
@@ -64,17 +65,14 @@ def unpaired(a: Values, b: Values) -> Comparison:
         return Comparison(n, difference, p_ranks=p_ranks)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # one group may not vary at all
         test = stats.ttest_ind(a, b, equal_var=False)
-    pooled = math.sqrt((len(a) * a.var() + len(b) * b.var()) / (n - 2))
-    effect = difference / pooled * (1 - 3 / (4 * n - 9))
-    low, high = test.confidence_interval()
+    effect, _ = effectsize_smd(a.mean(), a.std(ddof=1), len(a), b.mean(), b.std(ddof=1), len(b))
+    low, high = np.clip(test.confidence_interval(), -span, span)
     return Comparison(n, difference, low, high, test.statistic, test.df, test.pvalue, effect, p_ranks)
 
 
 def holm(p: Values) -> Values:
-    """Adjusts for the number of tests. One that could not be made still counts."""
-    order, adjusted = np.argsort(p), np.empty(len(p))
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
-    return np.minimum(adjusted, 1)
+    """P-values adjusted for the number of tests by Holm's method. A test that could not be made still counts."""
+    return np.where(np.isnan(p), math.nan, multipletests(np.nan_to_num(p, nan=1), method="holm")[1])
 
 
 def _wilcoxon(differences: Values) -> float:

@@ -17,13 +17,18 @@ def bri(best: NDArray[np.int64]) -> float:
     return float(np.trapezoid(logs) / (len(logs) - 1) if len(logs) > 1 else logs[0])
 
 
+def worst_bri(pictures: int) -> float:
+    """The most that BRI can be: that of a target which stays last among so many pictures."""
+    return float(np.log(pictures))
+
+
 def sus(answers: Mapping[str, str]) -> float:
-    """From 0 to 100. The even items are worded against the system."""
+    """The System Usability Scale, from 0 to 100. The even items are worded against the system."""
     marks = {n: int(answers[f"sus_{n}"]) for n in range(1, 11)}
     return 2.5 * sum(mark - 1 if n % 2 else 5 - mark for n, mark in marks.items())
 
 
 def tlx(answers: Mapping[str, str]) -> float:
-    """From 0 to 100: the plain mean of the six scales."""
+    """The raw NASA-TLX, from 0 to 100: the plain mean of the six scales."""
     scales = "mental", "physical", "temporal", "performance", "effort", "frustration"
     return float(np.mean([int(answers[f"tlx_{scale}"]) for scale in scales]))

@@ -1,0 +1,1 @@
+"""Benchmarks, their scores, and the statistics that they share with user studies."""
