@@ -152,7 +152,7 @@ def _spread(ids: Sequence[str], places: range) -> list[str]:
 
 @cache
 def _devices() -> dict[str, str]:
-    from scenehop.retrieval.bits import device
+    from scenehop.retrieval.indexes import device
 
     names = {"cpu": "CPU", "cuda": "GPU (CUDA)"}
     return {"editor": names[best_device().type], "FAISS": names[device()]}

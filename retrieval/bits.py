@@ -5,59 +5,54 @@ GPU FAISS has no such scan and needs none: there the same bits go into a flat in
 """
 
 import os
-import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any
 
-import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from scenehop.models.pretrained import may_use_gpu
+from scenehop.retrieval.indexes import Index, faiss, flat_on_gpu
 
 Codes = Callable[[int, int], NDArray[np.uint8]]  # of the rows from one to another: eight bits a byte, the lowest first
 
-_MOST_FROM_A_GPU = 2048
 _SHARD = 40_000  # rows that are worth a core of their own
-
-
-def device() -> str:
-    return "cuda" if may_use_gpu() and faiss.get_num_gpus() else "cpu"
+_UNPACKED = 20_000  # rows that are held as floats at a time, on their way to the GPU
 
 
 class Bits:
     def __init__(self, rows: int, codes: Codes) -> None:
-        self._on_gpu = device() == "cuda"
-        self._index: Any = _gpu_index(codes(0, rows)) if self._on_gpu else _Shards(rows, codes)
-        self._one_at_a_time = threading.Lock()  # a GPU index is not safe even for concurrent reads
+        self._index = Index(lambda: _Shards(rows, codes), lambda resources: _gpu_index(resources, codes(0, rows)))
 
     def best(self, vectors: NDArray[np.float32], length: int) -> NDArray[np.int64]:
         """The rows that are among the best `length` for any of the vectors, in ascending order."""
-        if self._on_gpu:
-            with self._one_at_a_time:
-                rows = self._index.search(vectors, min(length, _MOST_FROM_A_GPU))[1]
-        else:
-            rows = self._index.best(vectors, length)
+        rows = self._index.search(vectors, length)[1]
         return np.unique(rows[rows >= 0])
 
 
 class _Shards:
-    """Each core builds and scans a shard of a large index."""
+    """A large index in pieces, each built and scanned by a core of its own.
+
+    faiss.IndexShards cannot hold its workers to one OpenMP thread, so each shard would be read once for each vector.
+    That takes a third more CPU time on a million rows.
+    """
 
     def __init__(self, rows: int, codes: Codes) -> None:
         count = max(min(os.cpu_count() or 1, rows // _SHARD), 1)
         self._starts = [rows * n // count for n in range(count + 1)]
-        with ThreadPoolExecutor(count) as pool:
+        with self._pool(count) as pool:
             self._indexes = list(pool.map(lambda span: _cpu_index(codes(*span)), pairwise(self._starts)))
 
-    def best(self, vectors: NDArray[np.float32], length: int) -> NDArray[np.int64]:
-        # FAISS's own threads would each read the whole shard for one vector, and then spin on the editor's cores.
-        with ThreadPoolExecutor(len(self._indexes), initializer=lambda: faiss.omp_set_num_threads(1)) as pool:
-            scores, rows = zip(*pool.map(lambda index: index.search(vectors, length), self._indexes), strict=True)
-        found = np.hstack([np.where(own < 0, -1, own + start) for own, start in zip(rows, self._starts, strict=False)])
-        return np.take_along_axis(found, np.argsort(-np.hstack(scores), kind="stable")[:, :length], 1)
+    def search(self, vectors: NDArray[np.float32], k: int) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+        with self._pool(len(self._indexes)) as pool:
+            scores, rows = zip(*pool.map(lambda index: index.search(vectors, k), self._indexes), strict=True)
+        found = [np.where(own < 0, -1, own + start) for own, start in zip(rows, self._starts, strict=False)]
+        return faiss.merge_knn_results(np.stack(scores), np.stack(found), keep_max=True)
+
+    @staticmethod
+    def _pool(threads: int) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(threads, initializer=lambda: faiss.omp_set_num_threads(1))
 
 
 def _cpu_index(codes: NDArray[np.uint8]) -> Any:
@@ -72,10 +67,8 @@ def _cpu_index(codes: NDArray[np.uint8]) -> Any:
     return index
 
 
-def _gpu_index(codes: NDArray[np.uint8]) -> Any:
-    config = faiss.GpuIndexFlatConfig()
-    config.useFloat16 = True
-    index = faiss.GpuIndexFlatIP(faiss.StandardGpuResources(), 8 * codes.shape[1], config)
-    for piece in np.array_split(codes, len(codes) // 20_000 + 1):
+def _gpu_index(resources: Any, codes: NDArray[np.uint8]) -> Any:
+    index = flat_on_gpu(resources, 8 * codes.shape[1])
+    for piece in np.array_split(codes, len(codes) // _UNPACKED + 1):
         index.add(np.unpackbits(piece, axis=1, bitorder="little").astype(np.float32))
     return index

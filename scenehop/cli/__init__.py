@@ -35,5 +35,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (ScenehopError, GraphError, OSError) as error:
         print(f"scenehop: {error}", file=sys.stderr)
         return 1
+    except RuntimeError as error:
+        if "CUDA" not in str(error):  # a GPU that worked at the start has filled up, or failed
+            raise
+        cause = str(error).strip().partition("\n")[0].partition(". ")[0]
+        print(f"scenehop: The GPU failed ({cause}). Run again with SCENEHOP_DEVICE=cpu.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130

@@ -2,6 +2,7 @@
 
 import io
 import secrets
+import socket
 import subprocess
 import sys
 
@@ -60,6 +61,7 @@ def cluster(monkeypatch):
     """A Ray cluster that talks only on loopback."""
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on every system, this means loopback
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_ENABLE_AUTO_CONNECT", "0")  # or a late call would start another cluster
     monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())  # or Ray saves one in the home folder
     ray = pytest.importorskip("ray")
     assert not ray._private.ray_constants.ENABLE_RAY_CLUSTER
@@ -70,8 +72,23 @@ def cluster(monkeypatch):
     ray.shutdown()
 
 
-def test_a_ray_cluster_makes_the_same_gallery(gallery, folder, cluster, tmp_path):
-    command = [sys.executable, "-m", "scenehop", "index", folder, "--out", tmp_path / "gallery", "--ray", cluster]
+@pytest.fixture
+def client_address(cluster):
+    """Where a machine that is no node of the cluster joins it."""
+    pytest.importorskip("grpc")
+    from ray.util.client.server.server import serve
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    server = serve("127.0.0.1", port, ray_connect_handler=lambda *_, **__: None)  # the default may start a cluster
+    yield f"ray://127.0.0.1:{port}"
+    server.stop(0)
+
+
+@pytest.mark.parametrize("address", ["cluster", "client_address"])
+def test_a_ray_cluster_makes_the_same_gallery(gallery, folder, address, request, tmp_path):
+    address = request.getfixturevalue(address)
+    command = [sys.executable, "-m", "scenehop", "index", folder, "--out", tmp_path / "gallery", "--ray", address]
     subprocess.run(command, check=True, timeout=600)
     spread = Gallery.open(tmp_path / "gallery")
     assert list(spread) == list(gallery) and (np.sum(spread.looks * gallery.looks, axis=1) > 0.99).all()

@@ -2,7 +2,6 @@ import itertools
 import random
 from dataclasses import replace
 
-import faiss
 import numpy as np
 import pytest
 from graphs import graphs, scene
@@ -12,6 +11,7 @@ from hypothesis import strategies as st
 from scenehop import Gallery, Graph, Object, Picture, Relation, Wish
 from scenehop.gallery.store import write
 from scenehop.retrieval.bits import Bits
+from scenehop.retrieval.indexes import device
 from scenehop.retrieval.query import Query
 from scenehop.retrieval.search import searcher_of
 from scenehop.retrieval.shortlist import _HAS, _count_bits, _hash, _shared_bit
@@ -101,7 +101,7 @@ def test_stopping_early_on_hopeless_candidates_changes_no_hit(large):
         assert hits[:3] == searcher_of(large).search(query, 3, among=rows)
 
 
-@pytest.mark.skipif(not faiss.get_num_gpus(), reason="needs a GPU and faiss-gpu")
+@pytest.mark.skipif(device() == "cpu", reason="needs a GPU and faiss-gpu")
 def test_the_gpu_shortlist_agrees_with_the_cpus(monkeypatch):
     rng = np.random.default_rng(0)
     codes, vectors = rng.integers(256, size=(5000, 32), dtype=np.uint8), rng.normal(size=(3, 256)).astype(np.float32)

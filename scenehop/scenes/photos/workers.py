@@ -7,6 +7,7 @@ import socket
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -18,6 +19,8 @@ from scenehop.scenes.photos.embedding import PIXELS, parse_photos
 
 Results = list[Picture | ScenehopError]  # one for each file, in order
 _DECODERS = min(os.cpu_count() or 1, 8)
+_CLIENT_PORT = 10001
+_ADDRESSES = f"Give ray://HOST:{_CLIENT_PORT}, or on one of the cluster's own nodes HOST:6379 or auto."
 
 
 class Workers(NamedTuple):
@@ -27,6 +30,8 @@ class Workers(NamedTuple):
 
 
 def parse_files(files: Sequence[Path | bytes | ScenehopError], refined: bool) -> Results:
+    """Decodes and parses a batch of photos. A file that cannot be read gives its error in place of a picture."""
+
     def decode(file: Path | bytes | ScenehopError) -> Photo | ScenehopError:
         if isinstance(file, ScenehopError):
             return file
@@ -42,6 +47,7 @@ def parse_files(files: Sequence[Path | bytes | ScenehopError], refined: bool) ->
 
 
 def open_workers(ray: str | None) -> AbstractContextManager[Workers]:
+    """The workers of the Ray cluster at this address, or without one those of this process."""
     return _here() if ray is None else _cluster(ray)
 
 
@@ -57,17 +63,17 @@ def _here() -> Iterator[Workers]:
 
 @contextmanager
 def _cluster(address: str) -> Iterator[Workers]:
-    """The files' bytes travel with each task, so the cluster need not see the folder."""
-    _knock(address)
-    try:
-        import ray
-    except ImportError:
-        raise ScenehopError('--ray needs Ray, here and on the cluster: pip install ".[ray]".') from None
+    """Joins a running Ray cluster. The files' bytes travel with each task, so the cluster need not see the folder."""
+    address = _reachable(address)
+    if not (find_spec("ray") and (find_spec("grpc") or not address.startswith("ray://"))):
+        raise ScenehopError('--ray needs Ray and its client, here and on the cluster: pip install "ray[client]".')
+    import ray
+
     connected = ray.is_initialized()
     try:
         ray.init(address, ignore_reinit_error=True, log_to_driver=False, logging_level=logging.ERROR)
-    except (OSError, ValueError) as error:
-        raise ScenehopError(f"No Ray cluster answers at {address}. ({error})") from error
+    except (OSError, ValueError, RuntimeError) as error:  # the last says that the versions of Ray or Python differ
+        raise ScenehopError(f"The Ray cluster at {address} cannot be joined ({error}). {_ADDRESSES}") from error
     resources = ray.cluster_resources()
     gpus, cores = int(resources.get("GPU", 0)), int(resources.get("CPU", 1))
     share = min(max(cores, 1), 2)  # each worker holds the models, about 1.5 GB, so not one a core
@@ -86,14 +92,22 @@ def _cluster(address: str) -> Iterator[Workers]:
             ray.shutdown()
 
 
-def _knock(address: str) -> None:
-    """Ray itself would go on trying a wrong address for minutes."""
+def _reachable(address: str) -> str:
+    """The address in full, once something has answered there. Ray itself would try a wrong one for minutes."""
+    if (address := address.strip()) == "auto":
+        address = os.environ.get("RAY_ADDRESS") or address
+    if address == "auto":
+        return address
+    if address in ("", "local"):  # with these Ray would start a cluster
+        raise ScenehopError(f"--ray joins a running cluster and starts none. Leave it out to parse here. {_ADDRESSES}")
     try:
         head = urlsplit(address if "://" in address else f"//{address}")
-        if head.port:
-            socket.create_connection((head.hostname, head.port), timeout=10).close()
+        if head.scheme not in ("", "ray") or not head.hostname or not (head.port or head.scheme):
+            raise ValueError("that is not the form of an address")
+        socket.create_connection((head.hostname, head.port or _CLIENT_PORT), timeout=10).close()
     except (OSError, ValueError) as error:
-        raise ScenehopError(f"No Ray cluster answers at {address}. ({error})") from error
+        raise ScenehopError(f"No Ray cluster answers at {address} ({error}). {_ADDRESSES}") from error
+    return address if head.port else f"ray://{head.netloc}:{_CLIENT_PORT}"
 
 
 def _content(file: Path) -> bytes | ScenehopError:
