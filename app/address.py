@@ -3,10 +3,12 @@
 import errno
 import os
 import socket
+from urllib.parse import urlsplit
 
 from scenehop.errors import ScenehopError
 
 FIRST_PORT = 7860
+LOOPBACK = {"127.0.0.1", "localhost", "::1"}
 
 
 def choose(host: str | None, port: int | None) -> tuple[str, int]:
@@ -25,3 +27,9 @@ def choose(host: str | None, port: int | None) -> tuple[str, int]:
             if getattr(error, "errno", None) != errno.EADDRINUSE:
                 raise ScenehopError(f"Cannot listen on {host}, port {each}: {error}") from error
     raise ScenehopError(f"Port {each} is busy. Stop the program that uses it, or choose another with --port.")
+
+
+def names(host: str) -> set[str] | None:
+    """The host names that a server on `host` answers to. None stands for any name."""
+    behind_proxy = urlsplit(os.environ.get("GRADIO_ROOT_PATH", "")).hostname
+    return LOOPBACK | {behind_proxy or host} if host in LOOPBACK else None

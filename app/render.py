@@ -26,6 +26,8 @@ class Options:
     suggestions: bool = True
     file_names: bool = True
     more: bool = True  # the button for more hits
+    feedback: bool = False  # "more like this" and "not this" on each hit
+    questions: bool = False  # the question that Scenehop asks
     choose: str = ""  # the label of a button on the picture on screen that sends {"do": "choose", "id": …}
     upload: str = ""  # the address of the picture that the search started from, if it is not the gallery's
     side: Markup = field(default_factory=Markup)  # more for the foot of the side column

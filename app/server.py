@@ -6,29 +6,29 @@ The page is one `gr.HTML` that calls one server function, so that a turn is one 
 import gc
 import json
 import logging
-import os
+import secrets
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
-from urllib.parse import urlsplit
 
 import gradio as gr
+from cachetools import TTLCache, cached
 from gradio.data_classes import DataWithFiles
-from starlette.middleware import Middleware
 from starlette.routing import BaseRoute
 
 from scenehop import ScenehopError
-from scenehop.app import address, render
+from scenehop.app import address, guard, render
 from scenehop.app.actions import Action
 from scenehop.app.actions import field as checked
-from scenehop.app.guard import LOOPBACK, MAX_UPLOAD, Guard
 from scenehop.app.turnstile import Turnstile
 from scenehop.graph import GraphError
 
 THREADS = 8  # more would only share the same cores, and each holds memory
 TURNSTILE = Turnstile()
 _STYLES = "base.css", "search.css", "diagram.css"
-_SCRIPTS = "pointing.js", "page.js"
+_SCRIPTS = "pointing.js", "calls.js", "page.js"
+_REPLIES = 200, 600  # how many replies are kept for a retry, and for how many seconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +38,7 @@ class Call:
     query: Mapping[str, str] = field(default_factory=dict)  # the parameters in the page's address
     file: bytes | None = None
     stamp: str = ""  # the last one that this tab was given
+    id: str = ""  # random, and the same when the browser sends the call again because no reply came
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,12 +57,20 @@ def blocks(
     storage: Literal["session", "local"] = "session",
     key: str = "scenehop",
 ) -> gr.Blocks:
-    """A token in "session" storage survives a reload and is one tab's own; in "local" it outlives the tab."""
+    """Builds the page. A token in "session" storage is one tab's own; in "local" storage it outlives the tab."""
+
+    def reply_to(call: Call) -> Reply:
+        with TURNSTILE.place():
+            return answer(call)
+
+    # A call that comes again gets its first reply, and waits for it if need be, so a retry never acts twice.
+    replies = TTLCache[tuple[str, str], Reply](*_REPLIES)
+    reply_once = cached(replies, key=lambda call: (call.token, call.id), condition=threading.Condition())(reply_to)
 
     def act(data: Any) -> dict[str, Any]:
         try:
-            with TURNSTILE.place():
-                reply = answer(_call(data))
+            call = _call(data)
+            reply = reply_once(call) if call.id else reply_to(call)
         except (ScenehopError, GraphError) as error:
             reply = Reply(error=str(error))
         except Exception:  # such as a fault in someone's own editor
@@ -69,10 +78,12 @@ def blocks(
             reply = Reply(error="Something went wrong on the server, and its log says what. Please try again.")
         return asdict(reply) | {"error": reply.error.encode(errors="replace").decode()}
 
-    settings = json.dumps({"storage": f"{storage}Storage", "key": key, "maxUpload": MAX_UPLOAD})
+    # Gradio runs `html_template` as code, so the title travels as data.
+    settings = json.dumps({"storage": f"{storage}Storage", "key": key, "maxUpload": guard.MAX_UPLOAD, "title": title})
     with gr.Blocks(title=title, analytics_enabled=False, fill_width=True) as page:
+        page.space_id = None  # or Gradio lays Hugging Face's badge over the page, and fetches its fonts from Google
         gr.HTML(
-            html_template=str(render.html("shell.html", title=title)),
+            html_template=str(render.html("shell.html")),
             js_on_load=f"const settings = {settings};\n{_joined(_SCRIPTS)}",
             server_functions=[act],
             apply_default_css=False,
@@ -88,20 +99,25 @@ def launch(
     port: int | None = None,
     head: str = "",
     threads: int = THREADS,
+    password: str = "",
 ) -> str:
     """Returns the page's address once it answers. It is served from a thread until `page.close()`."""
     host, port = address.choose(host, port)
-    behind_proxy = urlsplit(os.environ.get("GRADIO_ROOT_PATH", "")).hostname
-    hosts = LOOPBACK | {behind_proxy or host} if host in LOOPBACK else None
+
+    def is_password(name: str, typed: str) -> bool:
+        return secrets.compare_digest(*(each.encode(errors="replace") for each in (typed, password)))
+
     _, url, _ = page.launch(
         server_name=f"[{host}]" if ":" in host else host,
         server_port=port,
-        app_kwargs={"routes": list(routes), "middleware": [Middleware(Guard, hosts=hosts)]},
+        app_kwargs={"routes": list(routes), "middleware": guard.middleware(routes, address.names(host))},
+        auth=is_password if password else None,
+        auth_message="Type any name, and the password that you were given." if password else None,
         theme=_theme(),
         head=f"<style>{_joined(_STYLES)}</style>{head}",  # `css=` would rewrite its selectors
         favicon_path=render.PAGE / "icon.svg",
         footer_links=[],
-        max_file_size=MAX_UPLOAD,
+        max_file_size=guard.MAX_UPLOAD,
         max_threads=threads,
         prevent_thread_lock=True,
         quiet=True,
@@ -113,7 +129,6 @@ def launch(
         run_history=False,
         enable_monitoring=False,
     )
-    page._queue.sleep_when_free = 0.02  # at its own 0.001, the idle queue keeps 4% of a core busy
     gc.freeze()  # or each full collection would walk all of torch and Gradio, and stall every visitor for 0.2 s
     return url
 
@@ -125,9 +140,8 @@ def _call(data: Any) -> Call:
     if not isinstance(data, dict):
         raise ScenehopError("A call is a JSON object with a token and an action.")
     query = {key: value for key, value in checked(data, "query", dict, {}).items() if isinstance(value, str)}
-    return Call(
-        checked(data, "token", str, ""), checked(data, "action", dict), query, file, checked(data, "stamp", str, "")
-    )
+    token, stamp, id = (checked(data, key, str, "") for key in ("token", "stamp", "id"))
+    return Call(token, checked(data, "action", dict), query, file, stamp, id)
 
 
 def _theme() -> gr.Theme:

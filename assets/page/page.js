@@ -1,57 +1,9 @@
-// Sends actions to the server, one at a time, and swaps in the regions of HTML that come back.
+// Turns what the visitor does into actions, and swaps in the regions of HTML that come back.
 const box = one("#request");
 const sheet = one("dialog");
 const chooser = one("input[type=file]");
 const hasKeyboard = matchMedia("(hover: hover)").matches; // on a phone, focus would cover the pictures with keys
 const shown = {};
-let queue = Promise.resolve();
-let waiting = 0;
-let timer;
-let stamp = "";
-
-// A browser may deny storage to an embedded page. The search then lasts until the next reload.
-function stored(value) {
-  try {
-    if (value) window[settings.storage].setItem(settings.key, value);
-    return window[settings.storage].getItem(settings.key) ?? "";
-  } catch {
-    return value ?? "";
-  }
-}
-let token = stored();
-
-// Resolves to whether the action worked. A quiet one is the page's own, and leaves focus and messages alone.
-function send(action, { file, quiet } = {}) {
-  if (!quiet) root.setAttribute("aria-busy", ++waiting > 0);
-  queue = queue.then(async () => {
-    try {
-      const reply = await call(action, file);
-      if (reply.token) token = stored(reply.token);
-      stamp = reply.stamp || stamp;
-      await show(reply, quiet);
-      if (reply.again) {
-        clearTimeout(timer);
-        timer = setTimeout(() => send(reply.again[1], { quiet: true }), 1000 * reply.again[0]);
-      }
-      return !reply.error;
-    } catch (error) {
-      console.error(error);
-      if (quiet) timer = setTimeout(() => send(action, { quiet }), 3000);
-      else complain("The server does not answer. Is Scenehop still running? Try again in a moment.");
-      return false;
-    } finally {
-      if (!quiet) root.setAttribute("aria-busy", --waiting > 0);
-    }
-  });
-  return queue;
-}
-
-async function call(action, file) {
-  const message = { token, stamp, action, query: Object.fromEntries(new URLSearchParams(location.search)) };
-  const reply = await server.act(file ? { binary: true, data: { call: JSON.stringify(message), file } } : message);
-  if (!reply?.regions) throw new Error("no reply");
-  return reply;
-}
 
 async function show({ regions, error }, quiet) {
   const changed = Object.entries(regions).filter(([name, html]) => html !== shown[name]);
@@ -101,9 +53,12 @@ function refocus(old) {
   else if (hasKeyboard && !sheet.open && !shown.page) box.focus({ preventScroll: true });
 }
 
-function complain(message) {
+function complain(message, canRetry = false) {
+  if (canRetry) sheet.close();
   one("#error").textContent = sheet.open ? "" : message;
   one(".sheet-error").textContent = sheet.open ? message : "";
+  one("#retry").hidden = !canRetry;
+  if (message && !sheet.open) one(".under").scrollIntoView({ block: "nearest" });
 }
 
 async function explainMissing(image) {
@@ -122,19 +77,18 @@ async function upload(file) {
 }
 
 // The box is emptied at once, so that the next request can be typed; a request that fails comes back into it.
-async function ask() {
-  const request = box.value;
-  box.value = "";
+async function ask(action) {
+  if (box.value.startsWith(action.request)) box.value = box.value.slice(action.request.length).trimStart();
   if (!hasKeyboard) box.blur();
-  const worked = await send({ do: "ask", request: request.slice(0, 100_000) });
-  if (!worked) box.value = [request, box.value].filter(Boolean).join(" ");
+  const worked = await send(action, { retry: () => ask(action) });
+  if (!worked) box.value = [action.request, box.value].filter(Boolean).join(" ");
 }
 
 root.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.method === "dialog") return;
   event.preventDefault();
-  if (form.matches(".ask")) return ask();
+  if (form.matches(".ask")) return ask({ do: "ask", request: box.value.slice(0, 100_000) });
   const fields = Object.fromEntries(new FormData(form, event.submitter));
   for (const each of all("[data-json]", form)) fields[each.name] = JSON.parse(each.value);
   if (!waiting) send({ ...fields, ...JSON.parse(form.dataset.do) });
@@ -142,6 +96,7 @@ root.addEventListener("submit", (event) => {
 root.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (target === sheet) sheet.close();
+  else if (button?.matches("#retry")) unanswered?.retry();
   else if (button?.matches("[data-upload]")) chooser.click();
   // While an answer is on its way, a click would be about a screen that the server has already left.
   else if (button?.dataset.do && !waiting) send(JSON.parse(button.dataset.do));
@@ -166,5 +121,6 @@ document.addEventListener("drop", (event) => {
 });
 document.fonts.ready.then(fitDiagrams);
 
+one("h1").append(settings.title);
 window.scenehop = { send };
 send({ do: "show" });

@@ -1,5 +1,5 @@
 // What happens without the server: lighting boxes, stepping through a program, the menu of a node, fitting diagrams.
-// Gradio runs this and page.js as one function of `element` and `server`.
+// Gradio runs all the scripts of the page as one function of `element` and `server`.
 const root = element.querySelector("#scenehop");
 const one = (selector, within = root) => within.querySelector(selector);
 const all = (selector, within = root) => [...within.querySelectorAll(selector)];

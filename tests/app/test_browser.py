@@ -6,6 +6,8 @@ import pytest
 import staged
 from playwright.sync_api import expect
 
+from scenehop.app import server
+
 
 class Visitor:
     def __init__(self, context, url):
@@ -132,7 +134,7 @@ def test_a_failed_request_says_why_and_stays_in_the_box(visitor):
 
     visitor.page.route("**/component_server/**", lambda route: route.abort(), times=1)
     visitor.ask("with dog")
-    assert "does not answer" in visitor.page.inner_text("#error")
+    assert "No answer has come" in visitor.page.inner_text("#error")
     assert visitor.pictures() == ["2019/boy.jpg"]
     visitor.page.press("#request", "Enter")
     visitor.wait()
@@ -249,3 +251,45 @@ def test_it_fits_a_laptop_without_scrolling_and_a_phone_without_scrolling_sidewa
     assert visitor.page.evaluate(spill) == [0, 0]
     visitor.page.set_viewport_size({"width": 390, "height": 844})
     assert visitor.page.evaluate(spill)[0] == 0
+
+
+def test_a_request_that_hangs_gives_the_words_back_and_a_retry_takes_one_turn(visitor):
+    visitor.page.clock.install()
+    done = []
+    visitor.page.route("**/component_server/**", lambda route: done.append(route.fetch()), times=1)  # never replies
+    visitor.page.keyboard.type("with dog\n")
+    while not done:
+        visitor.page.wait_for_timeout(20)
+    visitor.page.clock.fast_forward(11_000)
+    expect(visitor.page.locator("#error")).to_contain_text("No answer has come")
+    assert visitor.page.input_value("#request") == "with dog"
+    visitor.click("Try again")
+    assert visitor.texts(".turns li") == ["Start", "with dog"]
+    assert (visitor.page.input_value("#request"), visitor.texts("#error")) == ("", [""])
+
+
+def test_a_double_click_does_one_action(visitor):
+    visitor.ask("girl instead of boy", "with dog")
+    visitor.page.locator(".wish").first.hover()
+    for count in 1, 2:  # the reply comes between the two halves
+        visitor.page.mouse.down(click_count=count)
+        visitor.page.mouse.up(click_count=count)
+        visitor.wait()
+    assert visitor.texts(".wish") == ["no boys", "a dog"]
+
+
+def test_on_a_space_nothing_is_fetched_from_elsewhere_and_a_title_stays_text(context, monkeypatch):
+    title = "A `study` ${window.hacked = 1} {{x}} </script><b>\\"
+    with monkeypatch.context() as patch:
+        patch.setattr("gradio.utils.get_space", lambda: "someone/scenehop")
+        page = server.blocks(lambda call: server.Reply(), title=title)
+    url = server.launch(page, host="127.0.0.1", port=0)
+    try:
+        context.route(lambda address: not address.startswith(url), lambda route: route.abort())
+        visitor = Visitor(context, url)
+        assert visitor.texts("h1") == [title] and visitor.page.evaluate("window.hacked") is None
+        assert visitor.page.evaluate("gradio_config.space_id") is None
+        assert all(each.startswith((url, "data:")) for each in visitor.requests) and not visitor.faults
+    finally:
+        context.unroute_all()
+        page.close(verbose=False)

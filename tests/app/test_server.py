@@ -1,6 +1,7 @@
 """What the server gives to a program that is not the page, and `scenehop serve`."""
 
 import io
+import json
 import socket
 
 import httpx
@@ -58,12 +59,27 @@ def test_no_file_but_a_gallerys_pictures_can_be_fetched(web, album):
 
 def test_on_loopback_it_answers_only_to_this_machines_names(web):
     assert web.get("config", headers={"Host": "localhost:1"}).status_code == 200
-    assert web.get("config", headers={"Host": "elsewhere.invalid"}).status_code == 403
+    assert web.get("config", headers={"Host": "elsewhere.invalid"}).status_code == 400
+    assert web.get("config", headers={"Host": "[::1]:1"}).status_code == 200
 
 
-def test_an_oversized_request_is_refused(web, monkeypatch):
-    monkeypatch.setattr(guard, "MAX_BODY", 100)
-    assert web.post("gradio_api/component_server/", json={"data": "x" * 200}).status_code == 413
+def test_a_route_that_the_page_does_not_need_is_closed(web):
+    for path in "gradio_api/token", "gradio_api/queue/status", "monitoring", "gradio_api/a-route-of-tomorrow":
+        assert web.get(path).status_code == 403
+
+
+def test_a_chunked_request_is_answered_and_an_oversized_one_is_refused(web, monkeypatch):
+    monkeypatch.setattr(guard, "MAX_BODY", 300)
+    component = web.get("config").json()["components"][0]["id"]
+
+    def post(padding, chunked):
+        data = {"action": {"do": "show"}, "padding": "x" * padding}
+        body = json.dumps({"component_id": component, "fn_name": "act", "session_hash": "s", "data": data}).encode()
+        return web.post("gradio_api/component_server/", content=iter([body]) if chunked else body)
+
+    assert post(0, chunked=True).json()["token"]
+    assert post(400, chunked=False).status_code == 413
+    assert post(400, chunked=True).is_client_error
 
 
 def test_analytics_and_run_history_are_off(web):

@@ -1,0 +1,82 @@
+// Sends actions to the server one at a time, each exactly once, and says so when no reply comes.
+const PATIENCE = 10_000; // milliseconds to wait for a reply
+const UPLOAD_PATIENCE = 300_000; // the first photo waits for the models to be fetched
+const NO_REPLY = "No answer has come. Please check your connection, and try again.";
+let queue = Promise.resolve();
+let waiting = 0;
+let timer;
+let stamp = "";
+let unanswered = null; // the visitor's last call, if no reply came
+
+// A browser may deny storage to an embedded page. The search then lasts until the next reload.
+function stored(value) {
+  try {
+    if (value) window[settings.storage].setItem(settings.key, value);
+    return window[settings.storage].getItem(settings.key) ?? "";
+  } catch {
+    return value ?? "";
+  }
+}
+let token = stored();
+
+// Resolves to whether the action worked. A quiet one is the page's own, and leaves focus and messages alone.
+function send(action, { file, quiet, retry = () => send(action, { file }) } = {}) {
+  if (!quiet) root.setAttribute("aria-busy", ++waiting > 0);
+  queue = queue.then(async () => {
+    // The server may have done what it could not report. It knows a repeated call by its id, and only replies again.
+    const attempt = { text: JSON.stringify(action), file, retry };
+    const isRepeated = unanswered?.text === attempt.text && unanswered.file === file;
+    attempt.id = quiet ? "" : isRepeated ? unanswered.id : crypto.getRandomValues(new Uint32Array(4)).join("-");
+    if (!quiet) unanswered = null;
+    const replied = call(action, file, attempt.id);
+    try {
+      const late = new Promise((_, reject) => setTimeout(reject, file ? UPLOAD_PATIENCE : PATIENCE, "no reply in time"));
+      return await accept(await Promise.race([replied, late]), quiet);
+    } catch (error) {
+      console.warn(error);
+      if (quiet) later(3, action);
+      else {
+        unanswered = attempt;
+        complain(NO_REPLY, true);
+        if (error === "no reply in time") replied.then(() => unanswered === attempt && !waiting && retry(), () => {});
+      }
+      return false;
+    } finally {
+      if (!quiet) root.setAttribute("aria-busy", --waiting > 0);
+    }
+  });
+  return queue;
+}
+
+async function call(action, file, id) {
+  const message = { token, stamp, id, action, query: Object.fromEntries(new URLSearchParams(location.search)) };
+  const reply = await server.act(file ? { binary: true, data: { call: JSON.stringify(message), file } } : message);
+  if (!reply?.regions) throw new Error("no reply");
+  return reply;
+}
+
+async function accept(reply, quiet) {
+  if (reply.token) token = stored(reply.token);
+  stamp = reply.stamp || stamp;
+  await show(reply, quiet);
+  if (reply.again) later(...reply.again);
+  return !reply.error;
+}
+
+function later(seconds, action) {
+  clearTimeout(timer);
+  timer = setTimeout(() => send(action, { quiet: true }), 1000 * seconds);
+}
+
+// The second half of a double click would land on whatever the first brought under the pointer, so it is swallowed.
+// Some phones count every tap as a first one, so taps are also told by time and place.
+let lastClick = null;
+root.addEventListener("click", (event) => {
+  const isNear = lastClick && Math.hypot(event.clientX - lastClick.clientX, event.clientY - lastClick.clientY) < 24;
+  const isSecondTap = event.pointerType === "touch" && isNear && event.timeStamp - lastClick.timeStamp < 350;
+  if (lastClick && (event.detail > 1 || isSecondTap)) {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  } else if (event.detail) lastClick = event.target.closest("button:not([data-repeat])") && event;
+}, true);
+root.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
