@@ -5,16 +5,18 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from scenehop.gallery.store import size
-from scenehop.graph import Graph
+from scenehop.language import lexicon
 from scenehop.retrieval.costs import WILDCARD, PlainCosts, SoftCosts
 from scenehop.retrieval.labels import Vocabulary
 from scenehop.retrieval.query import Query
-from scenehop.wish import Wish
+from scenehop.wish import ANYTHING, Wish
 
-ANYTHING = ""  # as a name, matches every object
 _CONTEXT_OBJECTS, _CONTEXT_RELATIONS = 16, 20  # the most salient; the rest would change no ranking, only slow it
 _ATTRIBUTE, _RELATION = 0.3, 1.0  # against the name of the object that they belong to
-_FADING = 0.95  # of an older wish, each turn
+_NEWEST = 1.5  # against an older wish: it wins over one, and loses to two
+_SUBJECT = 1.4  # against the whole newest request; enough that a thing akin to the subject cannot stand in for it
+_INCIDENTAL = 0.3  # of a thing that a hit happened to hold, against one of the picture that the user chose
+_NOT_DAY = "night or sunset or sunrise or dusk or dawn or evening"
 
 
 class Term(NamedTuple):
@@ -32,14 +34,17 @@ class Weights(NamedTuple):
 
 
 def soft_weights(query: Query, costs: SoftCosts, vocabulary: Vocabulary) -> Weights:
+    """A wish weighs `costs.wish`, one of the newest request more, and the search's subject more than that request."""
     wishes = [*query.wishes, *_implied(query.wishes)]
     newest = max((wish.turn for wish in wishes), default=0)
-    boost = 1 + costs.recency * sum(wish.turn < newest for wish in wishes)
-    terms = [
-        Term(wish, costs.wish * (boost if wish.turn == newest else _FADING ** min(newest - wish.turn - 1, 8)), 0.5)
-        for wish in wishes
-    ]
-    context = _context(query.graph, {id for wish in wishes for id in wish.objects}, vocabulary)
+    is_new = [wish.turn == newest for wish in wishes]
+    shares = [_NEWEST if new and not all(is_new) else 1.0 for new in is_new]
+    asked_last = sum(share for share, new in zip(shares, is_new, strict=True) if new)
+    for n, wish in enumerate(wishes):
+        if wish.objects == (query.subject,) and wish.is_about_a_thing:
+            shares[n] = _SUBJECT * (shares[n] if is_new[n] else asked_last)
+    terms = [Term(_as_labelled(wish), costs.wish * share, 0.5) for wish, share in zip(wishes, shares, strict=True)]
+    context = _context(query, {id for wish in wishes for id in wish.objects}, vocabulary)
     total = sum(weight for _, weight in context)
     terms += [Term(part, costs.context * weight / total, 1.0) for part, weight in context]
     return Weights(terms, len(wishes), sum(weight for part, weight in context if not (part.attributes or part.other)))
@@ -73,16 +78,23 @@ def _implied(wishes: tuple[Wish, ...]) -> list[Wish]:
     """Whoever wishes for a red car would rather have another car than none, and so for a count or a relation."""
     stated = {wish.objects for wish in wishes if len(wish.objects) == 1 and not wish.attributes}
     things = {
-        (id,): Wish(name, objects=(id,), turn=wish.turn)
+        (id,): Wish.thing(name, id, wish.turn)
         for wish in wishes
         for id, name in zip(wish.objects, (wish.name, wish.other), strict=False)
     }
     return [thing for node, thing in things.items() if node not in stated]
 
 
-def _context(graph: Graph, wished: set[int], vocabulary: Vocabulary) -> list[tuple[Wish, float]]:
+def _as_labelled(wish: Wish) -> Wish:
+    """The wish as graphs can meet it. Few of them say that it is day: they say when it is not."""
+    return Wish.absence(_NOT_DAY) if wish.objects and wish.is_about_a_thing and lexicon.is_a(wish.name, "day") else wish
+
+
+def _context(query: Query, wished: set[int], vocabulary: Vocabulary) -> list[tuple[Wish, float]]:
     """Large and rare things weigh most, and the relations of a wished thing weigh double."""
+    graph = query.graph
     salience = {item.id: size(item) * vocabulary.names.rarity(item.name) for item in graph.objects}
+    salience |= {id: _INCIDENTAL * salience[id] for id in query.incidental}
     objects = sorted(graph.objects, key=lambda item: (item.id not in wished, -salience[item.id]))[:_CONTEXT_OBJECTS]
     names = {item.id: item.name for item in objects}
     parts = [(Wish(item.name, objects=(item.id,)), salience[item.id]) for item in objects]

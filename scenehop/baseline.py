@@ -69,13 +69,9 @@ class EmbeddingSession(RankingSession):
         require_embeddings(gallery)
         super().__init__(gallery, start, editor, among)
 
-    def _take(self, request: str, screen: Screen, edit: Edit, k: int) -> Turn:
-        """A request in which the editor finds no change is still answered, by its own embedding."""
-        if (turn := super()._take(request, screen, edit, k)).hit:
-            return turn
-        self.back()
-        standing = (*turn.wishes, Wish(request, turn=turn.number))
-        return self._add(self._answer(replace(turn, wishes=standing, message=""), k))
+    def _edit(self, screen: Screen, request: str) -> Edit:
+        edit = super()._edit(screen, request)
+        return edit if edit.absent or edit.kept or edit.graph != screen.graph else replace(edit, words=request)
 
     def _distances(self, turn: Turn, rows: NDArray[np.int64]) -> NDArray[np.float64]:
         anything, look = photos.embed_word(_ANY_PICTURE), turn.before.look
@@ -88,9 +84,12 @@ class EmbeddingSession(RankingSession):
         elif look in self.gallery:
             query += looks[self.gallery.row(str(look))]
         query /= np.linalg.norm(query) or 1
-        for wish in _fullest(turn.wishes):
+        for wish in _fullest(turn.query.wishes):
             weight = -_WORDS if wish.absent else _WORDS
             query += weight * (photos.embed_word(_phrase(wish)) - anything)
+        for words in turn.query.words:
+            if all(wish.turn != words.turn for wish in turn.query.wishes):
+                query += _WORDS * (photos.embed_word(words.text) - anything)
         lengths = np.sqrt(np.einsum("ij,ij->i", looks, looks)) * np.linalg.norm(query)
         return 1 - (looks @ query / np.maximum(lengths, 1e-9))[rows].astype(np.float64)
 

@@ -115,12 +115,13 @@ class SystemSession(baseline.RankingSession):
     def _edit(self, screen: Screen, request: str) -> Edit:
         return Edit(screen.graph, words=request)
 
-    def _take(self, request: str, screen: Screen, edit: Edit, k: int) -> Turn:
-        return self._add(self._answer(Turn(request, screen, edit, (), len(self.turns) + 1), k))
+    @property
+    def _ranks_words(self) -> bool:
+        return True
 
     def _distances(self, turn: Turn, rows: NDArray[np.int64]) -> NDArray[np.float64]:
         """Each row's place in the system's answer; infinite if it was left out. The system is asked once a turn."""
-        turns = [(each.before.picture, each.request) for each in (*self.turns[: turn.number - 1], turn)]
+        turns = list(turn.aim.wanted.said)
         if self._answered[0] != (self.gallery, turns):
             ranked = [self.gallery.row(id) for id in self.system(self.gallery, turns)]
             places = np.full(len(self.gallery), np.inf)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from scenehop.language import lexicon
@@ -82,6 +83,15 @@ class Wish:
     def place(cls, words: str, turn: int = 0) -> Wish:
         return cls(words, turn=turn, kind=Kind.PLACE)
 
+    @classmethod
+    def description(cls, details: Sequence[Wish]) -> Wish:
+        """Several simple wishes about one thing, and the things that it is related to."""
+        relations = [wish for wish in details if wish.kind is Kind.RELATION]
+        head = (relations or [wish for wish in details if wish.objects] or details)[0]
+        own = tuple(label for wish in details if wish.objects == head.objects[:1] for label in wish.attributes)
+        turn = max(wish.turn for wish in details)
+        return replace(head, attributes=own, turn=turn, kind=Kind.DESCRIPTION, details=tuple(details))
+
     @property
     def parts(self) -> tuple[Wish, ...]:
         """The simple wishes that this one stands for: a description's details, or itself."""
@@ -104,8 +114,18 @@ class Wish:
             return self.name
         if self.kind is Kind.PLACE:
             return f"in {self.name.title()}"
+        if self.kind is Kind.DESCRIPTION:
+            relations = (wish for wish in self.details if wish.kind is Kind.RELATION)
+            links = (f"{wish.predicate} {self._described(wish.other, wish.objects[1])}" for wish in relations)
+            return f"{self._described(self.name, self.objects[0])} {', '.join(links)}".strip()
         thing = _phrase(self.name, self.attributes, self.count)
         return f"{thing} {self.predicate} {_phrase(self.other)}" if self.predicate else thing
+
+    def _described(self, name: str, id: int) -> str:
+        """One thing of a description, with its attributes and its count."""
+        attributes = tuple(label for wish in self.details if wish.objects == (id,) for label in wish.attributes)
+        count = next((wish.count for wish in self.details if wish.kind is Kind.COUNT and wish.name == name), None)
+        return _phrase(name, attributes, count)
 
 
 def _phrase(name: str, attributes: tuple[str, ...] = (), count: tuple[int, int] | None = None) -> str:

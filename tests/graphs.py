@@ -59,3 +59,8 @@ def scripted(graph, request):
             relations.append(Relation(find(subject).id, " ".join(predicate), find(far).id))
     ids = {item.id for item in objects}
     return Edit(Graph(objects, [r for r in relations if {r.subject, r.object} <= ids]), tuple(absent), tuple(kept))
+
+
+def saying(script, **fields):
+    """A scripted editor that always makes one edit, with more of an Edit's fields."""
+    return lambda graph, _: replace(scripted(graph, script), **fields)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from graphs import scene, scripted
+from graphs import saying, scene, scripted
 
-from scenehop import Edit, Graph, Object, Picture, ScenehopError, Session
+from scenehop import Attribute, Edit, Graph, Object, Picture, ScenehopError, Session
 
 HOLDS = [(0, "holding", 1)]
 WORLD = {
@@ -64,15 +64,15 @@ def test_the_plainest_of_equal_pictures_comes_first(make_gallery):
     assert [(hit.id, hit.missed) for hit in hits] == [("plain", ()), ("rusty", ()), ("jeep", ())]
 
 
-def test_twins_that_the_editor_left_go_too_unless_one_is_pointed_at(start):
-    for said, wished in ("no dogs", "no dogs"), ("lose one of the dogs", "1 dog"), ("not the left dog", "1 dog"):
-        session = Session(start().gallery, "twins", lambda graph, _: Edit(graph.only({1, 2})))
-        assert wishes(session.ask(said)) == [wished]
+def test_twins_that_the_editor_left_go_too_only_if_it_rules_them_out(start):
+    for ruled_out, wished in (("dog",), "no dogs"), ((), "1 dog"), (("black dog",), "no black dogs"):
+        session = Session(start().gallery, "twins", saying("-dog/black", ruled_out=ruled_out))
+        assert wishes(session.ask("whatever was typed")) == [wished]
 
 
 def test_a_narrower_word_rules_out_only_what_the_gallery_tells_apart(start):
-    assert wishes(start("pack").ask("-dog # not the puppies")) == ["no puppies"]
-    assert wishes(start("pack").ask("-dog # not the poodles")) == ["no dogs"]
+    for said, wished in ("puppy", "no puppies"), ("poodle", "no dogs"):
+        assert wishes(Session(start().gallery, "pack", saying("-dog", ruled_out=(said,))).ask("not those")) == [wished]
 
 
 def test_one_thing_is_nearer_than_a_crowd_unless_a_crowd_is_asked_for(make_gallery):
@@ -119,11 +119,11 @@ def test_a_new_colour_ends_the_wish_for_one_that_no_picture_had(start):
 def test_a_wish_passes_to_the_object_that_replaces_its_own(start):
     session = start()
     assert session.ask("+boy, +racket, boy holding racket").hit.id == "boy"
-    assert wishes(session.ask("boy>girl")) == ["a racket", "a girl holding a racket", "a girl", "no boys"]
+    assert wishes(session.ask("boy>girl")) == ["a girl holding a racket", "no boys"]
 
 
 def test_a_thing_is_ruled_out_by_the_users_own_word(start):
-    turn = start("boy").ask("-boy # no people")
+    turn = Session(start().gallery, "boy", saying("-boy", ruled_out=("people",))).ask("no people")
     assert (turn.hit.id, wishes(turn)) == ("empty park", ["no people"])
 
 
@@ -132,7 +132,7 @@ def test_what_the_graph_lacks_can_be_ruled_out_and_what_it_holds_wished_for(star
 
 
 def test_only_a_request_that_singles_one_out_lets_its_twins_stay(start):
-    assert start("twins").ask("-dog/black # without the black dog").hit.id == "white dog"
+    assert start("twins").ask("-dog/black").hit.id == "white dog"
     assert start("twins").ask("-dog # without the dog").hit.id == "beach"
 
 
@@ -143,7 +143,7 @@ def test_counts_hold_for_crowds_and_for_separate_objects(start, asked, found):
 
 def test_fewer_is_counted_from_the_picture_on_screen(start):
     turn = start("pack").ask("dog=fewer")
-    assert (wishes(turn), turn.hit.missed) == (["a dog", "at most 2 dogs"], ())
+    assert (wishes(turn), turn.hit.missed) == (["at most 2 dogs"], ())
 
 
 def test_a_miss_is_never_shown_as_a_match(start):
@@ -155,14 +155,14 @@ def test_a_slip_finds_the_word_that_it_nearly_spells(start):
     assert start().ask("+horsse").hit.id == "horse"
 
 
-def test_the_newest_wish_comes_first_and_can_be_searched_alone(start):
+def test_the_last_request_can_be_searched_alone(start):
     session = start()
     session.ask("+girl, +racket, +park, +tree")
     turn = session.ask("+horse")
-    assert (turn.hit.id, turn.conflicts) == ("horse", True)
-    assert turn.message == "No picture meets every wish; the nearest lacks a girl, a racket, a park and a tree."
+    assert (turn.hit.id, turn.conflicts) == ("girl", True)
+    assert turn.message == "No picture meets every wish; the nearest lacks a horse."
     turn = session.alone()
-    assert (turn.hit.id, wishes(turn), turn.message) == ("horse", ["a horse"], "")
+    assert (turn.hit.id, wishes(turn)) == ("horse", ["a horse"])
 
 
 def test_an_unmet_wish_stands_and_is_not_doubled(start):
@@ -172,12 +172,10 @@ def test_an_unmet_wish_stands_and_is_not_doubled(start):
     assert wishes(session.ask("+zebra")) == ["a cat", "a zebra"]
 
 
-def test_a_picture_that_the_user_left_does_not_come_first_again(start):
+def test_an_earlier_picture_can_come_back(start):
     session = start("girl")
     session.ask("racket=blue")
-    turn = session.ask("racket=red")
-    assert turn.hits[0].id != "girl"
-    assert turn.hits[1].id == "girl"
+    assert session.ask("racket=red").hit.id == "girl"
 
 
 def test_a_request_for_nothing_says_so_and_offers_the_next_hits(start):
@@ -253,8 +251,10 @@ def test_an_unknown_start_is_named(start):
         start("nope")
 
 
-def test_a_gallery_of_one_picture_says_that_there_is_no_other(make_gallery):
-    turn = Session(make_gallery({"only": Graph()}), "only", scripted).ask("+dog")
+def test_with_every_picture_rejected_the_search_says_that_there_is_no_other(make_gallery):
+    session = Session(make_gallery({"only": Graph()}), "only", scripted)
+    session.reject("only")
+    turn = session.ask("+dog")
     assert (turn.hits, turn.message) == ((), "There is no other picture to search.")
 
 
@@ -271,15 +271,20 @@ def test_the_look_breaks_ties_and_a_burst_is_one_hit(make_gallery):
     angles = {"start": 0.0, "its twin": 0.01, "far": 1.4, "near": 0.6, "near again": 0.61}
     pictures = {id: Picture(id, scene("dog"), look=np.array([np.cos(a), np.sin(a)])) for id, a in angles.items()}
     turn = Session(make_gallery(pictures, costs="photos"), "start", scripted).ask("keep dog")
-    assert [hit.id for hit in turn.hits] == ["near", "far"]
+    assert [hit.id for hit in turn.hits] == ["start", "near", "far"]
 
 
-def test_a_thing_on_screen_is_wished_for_under_the_users_own_word(start):
-    for said, wished in ("there should be a person", "a person"), ("keep her", "a girl"), ("a girl person", "a girl"):
-        session = Session(start().gallery, "girl", lambda graph, _: Edit(graph, kept=graph.objects[:1]))
-        assert wishes(session.ask(said)) == [wished]
-    session = Session(start().gallery, "white dog", lambda graph, _: Edit(graph, kept=graph.objects[:1]))
-    assert wishes(session.ask("with a puppy")) == ["a puppy"]
+@pytest.mark.parametrize(
+    ("on_screen", "name", "word", "wished"),
+    [
+        ("girl", "girl", "person", "a person"),
+        ("white dog", "dog", "puppy", "a puppy"),
+        ("girl", "girl", "cat", "a girl"),
+    ],
+)
+def test_a_thing_on_screen_is_wished_for_under_the_users_own_word(start, on_screen, name, word, wished):
+    session = Session(start().gallery, on_screen, saying(f"keep {name}", called=(Object(0, word),)))
+    assert wishes(session.ask("keep that")) == [wished]
 
 
 def test_a_twin_that_stands_in_for_something_missing_is_no_count(start):
@@ -288,7 +293,7 @@ def test_a_twin_that_stands_in_for_something_missing_is_no_count(start):
 
 def test_no_count_is_wished_for_of_what_is_ruled_out(make_gallery):
     gallery = make_gallery({"chairs": scene("chair/3", "chair", "chair"), "table": scene("table")})
-    session = Session(gallery, "chairs", lambda graph, _: Edit(Graph([Object(0, "chair"), Object(1, "chair")])))
+    session = Session(gallery, "chairs", lambda graph, _: Edit(graph.only({1}), ruled_out=("chair",)))
     assert wishes(session.ask("no chairs")) == ["no chairs"]
 
 
@@ -302,18 +307,21 @@ def test_under_plain_costs_the_rest_of_the_scene_does_not_outvote_the_request(ma
 
 
 @pytest.mark.parametrize(
-    ("start_", "edit", "said", "wished"),
+    ("start_", "edit", "word", "inferred", "wished"),
     [
-        ("taxi", "taxi=more", "more cars", ["a car", "at least 2 cars"]),
-        ("taxi", "taxi=blue", "a blue car", ["a blue car"]),
-        ("couple", "man=2", "two people", ["a person", "2 people"]),
-        ("couple", "man=3", "two more people", ["a person", "4 people"]),
-        ("couple", "man=2", "two men", ["a man", "2 men"]),
+        ("taxi", "taxi=more", "car", (), "at least 2 cars"),
+        ("taxi", "taxi=blue", "car", (), "a blue car"),
+        ("couple", "man=2", "person", (), "2 people"),
+        ("couple", "man=3", "person", (Attribute(0, "3"),), "4 people"),
+        ("couple", "man=2", "man", (), "2 men"),
     ],
 )
-def test_counts_and_attributes_are_wished_for_under_the_users_own_word(make_gallery, start_, edit, said, wished):
+def test_counts_and_attributes_are_wished_for_under_the_users_own_word(
+    make_gallery, start_, edit, word, inferred, wished
+):
     gallery = make_gallery({"taxi": scene("taxi"), "couple": scene("man", "woman")})
-    assert wishes(Session(gallery, start_, lambda graph, _: scripted(graph, edit)).ask(said)) == wished
+    editor = saying(edit, called=(Object(0, word),), inferred=inferred)
+    assert wishes(Session(gallery, start_, editor).ask("whatever was typed")) == [wished]
 
 
 @pytest.mark.parametrize(
@@ -344,9 +352,3 @@ def test_an_editor_that_heeds_order_gets_what_was_last_spoken_of_first(start):
         session.ask("keep girl")
         session.back()
     assert seen[1:] == [["girl", "racket", "park", "dog"], ["dog", "girl", "racket", "park"]]
-
-
-@pytest.mark.parametrize("said", ["nobody", "with no one in it", "remove everyone"])
-def test_nobody_rules_out_all_people(start, said):
-    session = Session(start().gallery, "girl", lambda graph, _: scripted(graph, "-girl"))
-    assert wishes(session.ask(said)) == ["no people"]

@@ -1,69 +1,112 @@
-"""Says in plain words how a hit falls short, so that a miss is never shown as a match."""
+"""Says in plain words how a hit falls short and what else it changed, so that a miss is never shown as a match."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from pathlib import PurePosixPath
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scenehop.conversation.turn import Turn
+from scenehop.conversation.wishes import setting_kind
 from scenehop.gallery import Gallery
+from scenehop.gallery.store import size
 from scenehop.graph import Graph, Object
 from scenehop.language import lexicon
-from scenehop.language.lexicon import how_many
+from scenehop.language.lexicon import how_many, is_a
+from scenehop.language.words import kind_of
 from scenehop.retrieval.query import Query
 from scenehop.retrieval.search import Hit, searcher_of
 from scenehop.wish import Kind, Wish
 
 _MOST_EXPLAINED = 3
-_SAMPLE = 8
+_MOST_DRIFTED = 3  # things that are named as lost, and as gained
 
 
 class Census:
-    """Finds out whether any picture meets some wishes. A missed wish stands for many turns, so answers are kept."""
+    """Finds out whether no picture meets a wish. One may be missed for many turns, so answers are kept."""
 
     def __init__(self, gallery: Gallery, among: NDArray[np.int64] | None) -> None:
         self._gallery, self._among = gallery, among
-        self._meeting: dict[tuple[str, ...], set[str]] = {}
+        self._answers: dict[str, bool] = {}
+        self.is_certain = gallery.about.get("graphs") != "parsed" or gallery.scenes is not None
 
-    def who_meets(self, wishes: tuple[Wish, ...], seen: frozenset[str]) -> Literal["none", "seen", "some"]:
-        if (key := tuple(map(str, wishes))) not in self._meeting:
-            best = searcher_of(self._gallery).search(Query(Graph(), wishes), _SAMPLE, among=self._among)
-            self._meeting[key] = {hit.id for hit in best if not hit.missed}
-        meeting = self._meeting[key]
-        return "some" if meeting - seen or len(meeting) == _SAMPLE else "seen" if meeting else "none"
+    @property
+    def scope(self) -> str:
+        """The words that follow "no picture" when not all are searched."""
+        if self._among is None or len(self._among) == len(self._gallery):
+            return ""
+        folders = {PurePosixPath(self._gallery.ids[row]).parts[:-1][:1] for row in self._among.tolist()}
+        return " in this folder" if len(folders) == 1 and () not in folders else " among those searched"
+
+    def none_meets(self, wish: Wish) -> bool:
+        if not self.is_certain or wish.kind in (Kind.PICTURE, Kind.DATE, Kind.PLACE):
+            return False
+        if (key := str(wish)) not in self._answers:
+            best = searcher_of(self._gallery).search(Query(Graph(), (wish,)), 1, among=self._among)
+            self._answers[key] = all(hit.missed for hit in best)
+        return self._answers[key]
 
 
-def shortfall(hit: Hit, is_best: bool, seen: frozenset[str], census: Census) -> str:
-    things = {wish.objects[0] for wish in hit.missed if len(wish.objects) == 1 and not wish.attributes}
+def shortfall(hit: Hit, is_best: bool, census: Census) -> str:
+    """What a hit misses, and whether any other picture would do better."""
+    things = {wish.objects[0] for wish in hit.lacking if wish.objects and wish.is_about_a_thing}
     # A thing that is missing explains its own attributes and relations.
-    missed = [w for w in hit.missed if things.isdisjoint(w.objects) or not (w.attributes or w.predicate)]
+    missed = [wish for wish in hit.lacking if things.isdisjoint(wish.objects) or wish.is_about_a_thing]
     missed.sort(key=lambda wish: -wish.turn)
-    sentences, lacking = [], []
-    for n, wish in enumerate(missed):
-        who = census.who_meets((wish,), seen) if is_best and n < _MOST_EXPLAINED else "some"
-        instead = _instead(wish, hit)
-        if who == "some":
-            lacking.append(wish)
-        elif wish.absent:
-            sentences.append(f"Every {'other ' * (who == 'seen')}picture has {_present(wish)}.")
+    nowhere = [wish for wish in missed[:_MOST_EXPLAINED] if is_best and census.none_meets(wish)]
+    sentences = []
+    for wish in nowhere:
+        if wish.absent:
+            sentences.append(f"Every picture{census.scope} has {_present(wish)}.")
         else:
-            nearest = f"; the nearest has {instead}" if instead else ""
-            sentences.append(f"No {'other ' * (who == 'seen')}picture has {wish}{nearest}.")
-    if lacking and is_best and not sentences:
-        other = "other " * (census.who_meets((*hit.met, *hit.missed), seen) != "none")
-        sentences.append(f"No {other}picture meets every wish; the nearest {_failings(lacking)}.")
-    elif lacking:
-        sentences.append(f"This one {_failings(lacking)}.")
+            nearest = f"; the nearest has {instead}" if (instead := _instead(wish, hit)) else ""
+            sentences.append(f"No picture{census.scope} has {wish}{nearest}.")
+    if failings := _failings([wish for wish in missed if wish not in nowhere], census.is_certain):
+        conflict = is_best and not nowhere and census.is_certain
+        sentences.append(
+            f"No picture{census.scope} meets every wish; the nearest {failings}."
+            if conflict
+            else f"This one {failings}."
+        )
     return " ".join(sentences)
 
 
-def _failings(wishes: list[Wish]) -> str:
+def drift(turn: Turn, hit: Hit) -> str:
+    """What a hit lost and gained against the edited graph, although nobody asked for that."""
+    if hit.id == turn.aim.picture or not turn.edit.leans or not turn.before.graph.objects:
+        return ""
+    wished = [name for wish in turn.aim.wanted.wishes for name in (wish.name, wish.other) if name]
+    lost, gained = _only_in(turn.aim.graph, hit.graph, wished), _only_in(hit.graph, turn.aim.graph, wished)
+    changes = [f"lost {_listed([f'the {name}' for name in lost], _MOST_DRIFTED)}"] * bool(lost)
+    changes += [f"gained {_listed([*map(lexicon.with_article, gained)], _MOST_DRIFTED)}"] * bool(gained)
+    return f"It {'also ' * bool(hit.missed)}{', and '.join(changes)}." if changes else ""
+
+
+def _only_in(graph: Graph, other: Graph, wished: Sequence[str]) -> list[str]:
+    """The names, largest thing first, that the other graph and the wishes have nothing like."""
+    others = {*wished, *(item.name for item in other.objects)}
+    names = dict.fromkeys(item.name for item in sorted(graph.objects, key=size, reverse=True))
+    settings = set(map(setting_kind, wished)) - {""}  # another time or place was asked for
+    names = {name: None for name in names if setting_kind(name) not in settings}
+    return [name for name in names if not any(is_a(name, each) or is_a(each, name) for each in others)]
+
+
+def _failings(wishes: list[Wish], certain: bool) -> str:
+    qualities = [wish for wish in wishes if wish.kind in (Kind.PICTURE, Kind.DATE, Kind.PLACE)]
     kinds = {
-        "lacks": [str(wish) for wish in wishes if not wish.absent],
-        "still has": [str(_present(wish)) for wish in wishes if wish.absent],
+        "lacks" if certain else "seems to lack": [
+            str(each) for each in wishes if not each.absent and each not in qualities
+        ],
+        "still has" if certain else "seems to have": [str(_present(wish)) for wish in wishes if wish.absent],
+        "does not meet": [f'"{wish}"' for wish in qualities],
     }
-    listed = {verb: [", ".join(things[:-1]), things[-1]] for verb, things in kinds.items() if things}
-    return ", and ".join(f"{verb} {' and '.join(filter(None, parts))}" for verb, parts in listed.items())
+    return ", and ".join(f"{verb} {_listed(things, len(things))}" for verb, things in kinds.items() if things)
+
+
+def _listed(things: list[str], most: int) -> str:
+    things = things if len(things) <= most + 1 else [*things[:most], f"{len(things) - most} more"]
+    return " and ".join(filter(None, [", ".join(things[:-1]), *things[-1:]]))
 
 
 def _present(absence: Wish) -> Wish:
@@ -72,9 +115,9 @@ def _present(absence: Wish) -> Wish:
 
 def _instead(wish: Wish, hit: Hit) -> str:
     """What the hit has in the wish's place, if anything."""
-    if wish.count:
+    if wish.kind is Kind.COUNT:
         number = how_many(hit.graph, wish.name)
-        return str(Wish(wish.name, count=(number, number))) if number else ""
+        return str(Wish.counted(wish.name, number, number)) if number else ""
     if not all(id in hit.mapping for id in wish.objects):
         return ""
     subject, *far = (hit.graph.by_id()[hit.mapping[id]] for id in wish.objects)
@@ -85,11 +128,10 @@ def _instead(wish: Wish, hit: Hit) -> str:
     for a, b in (subject, far[0]), (far[0], subject):
         for each in hit.graph.relations:
             if (each.subject, each.object) == (a.id, b.id):
-                return str(Wish(a.name, (), each.predicate, b.name))
+                return str(Wish.relation(a.name, each.predicate, b.name, (a.id, b.id)))
     return f"{Wish(subject.name)} and {Wish(far[0].name)}"
 
 
 def _of_the_same_kind(item: Object, wish: Wish) -> tuple[str, ...]:
-    words = lexicon.attributes()
-    kinds = {words.remark.get(words.canonical(label)) for label in wish.attributes} - {None}
-    return tuple(label for label in item.attributes if words.remark.get(words.canonical(label)) in kinds)
+    kinds = set(map(kind_of, wish.attributes)) - {""}
+    return tuple(label for label in item.attributes if kind_of(label) in kinds)

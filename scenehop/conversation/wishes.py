@@ -1,87 +1,178 @@
-"""What an edit says the user wants, and how that stands through later turns.
+"""The wishes that one edit makes: what it added or kept must be there, and what it ruled out must not."""
 
-What was added or kept is wished for. What was removed or ruled out must be absent. A wish stands until the user takes
-it back or contradicts it.
-"""
-
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 
-from scenehop.conversation.absences import absences, called, phrases, rules_out
-from scenehop.editor.edit import Edit
+from scenehop.editor.edit import PHOTO, Edit
 from scenehop.graph import Attribute, Diff, Graph, Object, Part, Relation, diff
 from scenehop.graph.model import ends
 from scenehop.language import lexicon
 from scenehop.language.lexicon import how_many, is_a
-from scenehop.retrieval.search import Hit
-from scenehop.wish import UNLIMITED, Wish
+from scenehop.wish import ANYTHING, UNLIMITED, Kind, Look, Wish
 
 MOST_WISHES = 40  # past this the oldest lapse
 _MOST_DETAILS = 5 * MOST_WISHES  # of one edit's attributes and relations; earlier ones would lapse at once
 _FEWEST_OF_MANY = 4
-_SETTINGS = "time of day", "season", "event", "setting"  # the last stands for the places
-_EXCLUSIVE = {"colour", "material", "size", "pose", "mood", "age", "place"}  # kinds of which a new one ends the old
 
 
-def derive(
-    standing: Sequence[Wish], source: Graph, edit: Edit, request: str, turn: int, known: Container[str]
-) -> tuple[Wish, ...]:
-    """The wishes after an edit, tied to the objects of the edited graph. `known` holds the gallery's names."""
-    changes, said, objects = diff(source, edit.graph), phrases(request), edit.graph.by_id()
-    heeded = _heeded(changes, objects)
+class NewWishes:
+    """Reads the wishes off an edit of `source`. `shown` is the graph on screen, and `known` the gallery's names."""
 
-    @cache
-    def word(id: int) -> str:
-        """Whoever asks for "more cars" while a taxi is on screen has not asked for taxis."""
-        words = [] if _is_new(id, heeded) else called(objects[id].name, said, known)
-        return [*words, objects[id].name][0]
+    def __init__(self, source: Graph, edit: Edit, shown: Graph, look: Look | None, known: Container[str]) -> None:
+        self._edit, self._shown, self._look, self._known = edit, shown, look, known
+        self._before, self._after = source.by_id(), edit.graph.by_id()
+        self.changes = _heeded(diff(source, edit.graph), self._after)
+        self._new = {part.id for part in self.changes.new if isinstance(part, Object)}
+        self._called = {item.id: item.name for item in edit.called}
 
-    parts = *heeded.new, *_few(edit.kept)
-    wanted = [wish for part in parts for wish in _wished(part, word, said, source, edit, heeded)]
-    if "day" not in known:  # few graphs say that it is day
-        wanted = [Wish.absence("night") if is_a(wish.name, "day") else wish for wish in wanted]
-    new = [*wanted, *absences(source, edit, heeded, request, wanted, known)]
-    new = [replace(wish, turn=turn) for wish in dict.fromkeys(new)]
-    left = {id for wish in standing for id, name in _things(wish) if id not in objects and _moved_from(name, heeded)}
-    standing = [wish for wish in standing if left.isdisjoint(wish.objects)]
-    older = _rejoined(
-        [each for wish in standing if (each := _after(wish, changes, source, edit.graph))], new, edit.graph
+    def all(self) -> list[Wish]:
+        """Simple wishes, of which none contradicts or repeats another."""
+        wanted = [wish for part in (*self.changes.new, *_few(self._edit.kept)) for wish in self._wanted(part)]
+        wanted += [*map(Wish.date, self._edit.dates), *map(Wish.place, self._edit.places)]
+        unwanted = dict.fromkeys(each for each in self._unwanted() if not any(rules_out(each, w) for w in wanted))
+        unwanted = {each: None for each in unwanted if not any(rules_out(other, each) for other in unwanted)}
+        return [*dict.fromkeys(wanted), *unwanted]
+
+    def _word(self, id: int) -> str:
+        """The user's word for an object: whoever asks for "more cars" beside a taxi has not asked for taxis."""
+        name = self._after[id].name
+        word = self._called.get(id, name) if id not in self._new else name
+        return word if is_a(name, word) or (is_a(word, name) and self._tells_apart(word)) else name
+
+    def _tells_apart(self, word: str) -> bool:
+        return lexicon.names().canonical(word) in self._known
+
+    def _wanted(self, part: Part) -> Iterator[Wish]:
+        if isinstance(part, Relation):
+            yield from self._of_relation(part)
+        elif self._after[ends(part)[0]].name == PHOTO:
+            yield from [Wish.of_picture(part.label, self._look)] if isinstance(part, Attribute) else ()
+        elif isinstance(part, Attribute):
+            yield from self._of_attribute(part)
+        else:
+            yield from self._of_object(part)
+
+    def _of_object(self, item: Object) -> Iterator[Wish]:
+        graph = self._edit.graph
+        name, attributes = lexicon.split(item.name) if item.id in self._new else (self._word(item.id), ())
+        plain = not self._after[item.id].attributes and not any(item.id in ends(each) for each in graph.relations)
+        # "Another dog" is a count, as a crowd is one node. "A chair instead of the stool" is not, among other chairs.
+        another = item in self.changes.added and plain and not self._edit.absent
+        if another and 0 < how_many(self._shown, name) < how_many(graph, name):
+            yield Wish.counted(name, how_many(graph, name), UNLIMITED)
+        else:
+            yield Wish.thing(name, item.id)
+            yield from (Wish.attribute(name, label, item.id) for label in attributes if not lexicon.quantity(label))
+
+    def _of_attribute(self, part: Attribute) -> Iterator[Wish]:
+        name, amount = self._word(part.object), lexicon.quantity(part.label)
+        if not amount:
+            yield Wish.attribute(name, part.label, part.object)
+            return
+        now, number = how_many(self._shown, name), amount.rpartition(" ")[2]
+        if amount.isdecimal():  # a number that the user said is the total, and one that was worked out is this node's
+            total = how_many(self._edit.graph, name) if part in self._edit.inferred else int(amount)
+            least, most = total, total
+        elif number.isdecimal():
+            least, most = (int(number), UNLIMITED) if amount.startswith("at least") else (0, int(number))
+        else:
+            ranges = {"more": (now + 1, UNLIMITED), "fewer": (0, max(now - 1, 1))}
+            least, most = ranges.get(amount, (_FEWEST_OF_MANY, UNLIMITED))
+        yield from [Wish.thing(name, part.object)] * bool(most)
+        yield Wish.counted(name, least, most)
+
+    def _of_relation(self, part: Relation) -> Iterator[Wish]:
+        things = [Wish.thing(self._word(id), id) for id in ends(part) if self._after[id].name != PHOTO]
+        if len(things) == 2 and not any(setting_kind(each.name) for each in things):
+            predicate = "with" if part in self._edit.inferred and part.predicate in ("has", "with") else part.predicate
+            yield Wish.relation(things[0].name, predicate, things[1].name, (part.subject, part.object))
+            return
+        yield from things  # all that a picture holds is in its setting, whether one says "on", "at" or "by" the beach
+        if (verb := part.predicate.partition(" ")[0]).endswith("ing") and verb in lexicon.attributes().main:
+            yield Wish.attribute(self._word(part.subject), verb, part.subject)
+
+    def _unwanted(self) -> Iterator[Wish]:
+        edit, gone = self._edit, [part for part in self.changes.gone if isinstance(part, Object)]
+        gone = [self._before[item.id] for item in gone if item.name != PHOTO]
+        if edit.ruled_out is None:
+            absences = [self._of_removed(item) for item in gone]
+        else:
+            absences = [self._of_phrase(phrase, gone) for phrase in edit.ruled_out]
+        absences += [self._of_phrase(phrase, []) for phrase in edit.absent]
+        yield from (each for each in absences if edit.ruled_out is not None or not holds(edit.graph, each))
+        for name in dict.fromkeys(item.name for item in gone):  # of twins, some went: "one of the dogs"
+            left, named = how_many(edit.graph, name), any(is_a(name, each.name) for each in absences if each.attributes)
+            wholly = edit.ruled_out is not None and any(is_a(name, each.name) for each in absences)
+            if left and not named and not wholly and not any(is_a(self._after[id].name, name) for id in self._new):
+                yield Wish.counted(name, left, left)
+        yield from self._of_removed_details()
+
+    def _of_removed(self, item: Object) -> Wish:
+        """For an editor that does not say what it ruled out: the thing, by what tells it from the twins that stay."""
+        twins = [other for other in self._edit.graph.objects if is_a(other.name, item.name)]
+        own = [label for label in item.attributes if twins and not any(label in twin.attributes for twin in twins)]
+        return Wish.absence(item.name, tuple(label for label in own if not lexicon.quantity(label))[:1])
+
+    def _of_phrase(self, phrase: str, gone: Sequence[Object]) -> Wish:
+        phrase = phrase.casefold()
+        if lexicon.names().canonical(phrase) not in lexicon.names().parents and phrase in lexicon.attributes().main:
+            return Wish.absence(ANYTHING, (phrase,))
+        name, attributes = lexicon.split(phrase)
+        if not self._tells_apart(name):  # where all puppies are labelled dog, "no puppies" would rule out nothing
+            name = next((item.name for item in gone if is_a(name, item.name)), name)
+        return Wish.absence(name, tuple(label for label in attributes if not lexicon.quantity(label)))
+
+    def _of_removed_details(self) -> Iterator[Wish]:
+        """An attribute or a relation that made way for a new one is not ruled out."""
+        changed = {id for part in self.changes.new for id in ends(part)}
+        removed = [part for part in self.changes.removed if changed.isdisjoint(ends(part)) and self._edit.leans]
+        for part in (*removed, *self._edit.denied):
+            if isinstance(part, Object) or any(self._after[id].name == PHOTO for id in ends(part)):
+                continue
+            name = self._word(ends(part)[0])
+            if isinstance(part, Relation):
+                yield Wish.absence(name, (), part.predicate, self._word(part.object))
+            elif lexicon.quantity(part.label):
+                yield Wish.counted(name, *(how_many(self._edit.graph, name),) * 2)
+            else:
+                yield from [Wish.thing(name, part.object)] * (
+                    not holds(self._edit.graph, Wish.absence(name, (part.label,)))
+                )
+                yield Wish.absence(name, (part.label,))
+
+
+def setting_kind(name: str) -> str:
+    """Which kind of setting a name is, of which a picture has one: a time of day, a season, the weather or a place."""
+    return next((kind for kind in ("time of day", "season", "event", "weather", "setting") if is_a(name, kind)), "")
+
+
+def answers_to(item: Object, wish: Wish) -> bool:
+    """Whether an object has the name and the attributes that a wish speaks of."""
+    has = all(any(lexicon.attributes().is_a(own, label) for own in item.attributes) for label in wish.attributes)
+    return has and (wish.name == ANYTHING or is_a(item.name, wish.name))
+
+
+def holds(graph: Graph, wish: Wish) -> bool:
+    return any(answers_to(item, wish) for item in graph.objects)
+
+
+def rules_out(absence: Wish, wish: Wish) -> bool:
+    """Whether no picture could meet both."""
+    if not absence.absent or wish.kind in (Kind.ABSENCE, Kind.PICTURE, Kind.DATE, Kind.PLACE):
+        return False
+    if absence.predicate:
+        does = wish.kind is Kind.RELATION and lexicon.predicates().is_a(wish.predicate, absence.predicate)
+        return does and is_a(wish.name, absence.name) and is_a(wish.other, absence.other)
+    far_end = replace(wish, name=wish.other) if wish.kind is Kind.RELATION else wish
+    return any(_all_answer_to(each, absence) for each in (wish, far_end))
+
+
+def _all_answer_to(wish: Wish, absence: Wish) -> bool:
+    """Whether each of a wish's alternatives is what the absence rules out."""
+    labels = [(label,) for label in lexicon.alternatives(wish.attributes[0])] if wish.attributes else [()]
+    return all(
+        answers_to(Object(0, name, each), absence) for name in lexicon.alternatives(wish.name) for each in labels
     )
-    return (*(old for old in older if not any(_overrides(wish, old) for wish in new)), *new)[-MOST_WISHES:]
-
-
-def carry(wishes: Sequence[Wish], hit: Hit) -> tuple[Wish, ...]:
-    """Ties the wishes to the hit's objects. A thing that the hit lacks gets an id that its graph does not use."""
-    objects, ids = hit.graph.by_id(), dict[int, int]()
-    loose = min([0, *objects]) - 1000
-    for id, name in {id: name for wish in wishes for id, name in _things(wish)}.items():
-        found = objects[hit.mapping[id]].name if id in hit.mapping else ""
-        ids[id] = hit.mapping[id] if found and (is_a(found, name) or is_a(name, found)) else loose - len(ids)
-    return tuple(replace(wish, objects=tuple(ids[id] for id in wish.objects)) for wish in wishes)
-
-
-def without(
-    wishes: Sequence[Wish], dropped: Sequence[Wish], source: Graph, graph: Graph
-) -> tuple[tuple[Wish, ...], Graph]:
-    """The other wishes, and the edited graph less what was added for `dropped`. A thing takes its details along."""
-    things = {wish.objects[0] for wish in dropped if len(wish.objects) == 1 and not wish.attributes}
-    left = tuple(wish for wish in wishes if wish not in dropped and things.isdisjoint(wish.objects))
-    parts = {Attribute(wish.objects[0], label) for wish in dropped if wish.objects for label in wish.attributes}
-    relations = {Relation(wish.objects[0], wish.predicate, wish.objects[1]) for wish in dropped if wish.objects[1:]}
-    new = diff(source, graph).new
-    graph = Diff(removed=tuple(part for part in new if part in parts or part in relations)).apply(graph)
-    return left, graph.only(
-        graph.by_id().keys() - {part.id for part in new if isinstance(part, Object) and part.id in things}
-    )
-
-
-def topics_first(graph: Graph, wishes: Sequence[Wish]) -> Graph:
-    """The same graph, with the things that were last spoken of at its front. A setting is seldom "it"."""
-    newest = sorted(wishes, key=lambda wish: -wish.turn)
-    ids = dict.fromkeys(id for wish in newest for id, name in _things(wish) if not is_a(name, "setting"))
-    objects = graph.by_id()
-    return Graph(tuple(objects[id] for id in ids | dict.fromkeys(objects) if id in objects), graph.relations)
 
 
 def _heeded(changes: Diff, left: Container[int]) -> Diff:
@@ -95,115 +186,3 @@ def _few(parts: Sequence[Part]) -> tuple[Part, ...]:
     details = [n for n, part in enumerate(parts) if not isinstance(part, Object)]
     first = details[-_MOST_DETAILS] if len(details) > _MOST_DETAILS else 0
     return tuple(part for n, part in enumerate(parts) if n >= first or isinstance(part, Object))
-
-
-def _wished(
-    part: Part, word: Callable[[int], str], said: list[str], source: Graph, edit: Edit, changes: Diff
-) -> Iterator[Wish]:
-    graph, objects = edit.graph, edit.graph.by_id()
-    if isinstance(part, Relation):
-        name, other = word(part.subject), word(part.object)
-        if not (is_a(name, "setting") or is_a(other, "setting")):
-            yield Wish(name, (), part.predicate, other, (part.subject, part.object))
-            return
-        # All that a picture holds is in its setting, whether one says "on", "at" or "by" the beach.
-        yield from (Wish(name, objects=(part.subject,)), Wish(other, objects=(part.object,)))
-        if (verb := part.predicate.partition(" ")[0]).endswith("ing") and verb in lexicon.attributes().main:
-            yield Wish(name, (verb,), objects=(part.subject,))
-    elif isinstance(part, Attribute):
-        name, amount = word(part.object), lexicon.quantity(part.label)
-        if not amount:
-            yield Wish(name, (part.label,), objects=(part.object,))
-            return
-        now, then = how_many(source, name), how_many(graph, name)
-        if not _is_new(part.object, changes):
-            yield Wish(name, objects=(part.object,))
-            # The editor writes "two people" on one of those on screen, and the others are among the two.
-            then = int(amount) if amount.isdecimal() and _is_counted(name, amount, said) else then
-        ranges = {"more": (now + 1, UNLIMITED), "fewer": (0, max(now - 1, 1)), "many": (_FEWEST_OF_MANY, UNLIMITED)}
-        yield Wish(name, count=ranges.get(amount, (then, then)))
-    else:
-        name, attributes = lexicon.split(part.name) if part in changes.new else (word(part.id), ())
-        plain = not objects[part.id].attributes and not any(part.id in (r.subject, r.object) for r in graph.relations)
-        # "Another dog" is a count, as a crowd is one node. "A chair instead of the stool" is not, among other chairs.
-        if part in changes.added and plain and not edit.absent and 0 < how_many(source, name) < how_many(graph, name):
-            yield Wish(name, count=(how_many(graph, name), UNLIMITED))
-        else:
-            yield Wish(name, objects=(part.id,))
-            yield from (Wish(name, (label,), objects=(part.id,)) for label in attributes if not lexicon.quantity(label))
-
-
-def _is_new(id: int, changes: Diff) -> bool:
-    return any(isinstance(part, Object) and part.id == id for part in changes.new)
-
-
-def _is_counted(name: str, amount: str, said: list[str]) -> bool:
-    pairs = (phrase.partition(" ") for phrase in said)
-    return any(lexicon.quantity(first) == amount and is_a(name, rest) for first, _, rest in pairs)
-
-
-def _moved_from(setting: str, changes: Diff) -> bool:
-    """Whether the edit asks for another time or place. The editor cannot end one that the picture on screen lacks."""
-
-    def kind(name: str) -> str:
-        return next((each for each in _SETTINGS if is_a(name, each)), "")
-
-    def ends_it(new: Object) -> bool:
-        if kind(new.name) != kind(setting) or is_a(new.name, setting) or is_a(setting, new.name):
-            return False
-        may_join = kind(setting) == "setting" and not (is_a(setting, "indoors") or is_a(new.name, "indoors"))
-        return not (may_join and new in changes.added)  # as a lake may be added to a park
-
-    return bool(kind(setting)) and any(ends_it(part) for part in changes.new if isinstance(part, Object))
-
-
-def _after(wish: Wish, changes: Diff, source: Graph, graph: Graph) -> Wish | None:
-    """A standing wish after the edit: gone with its part, or about the object that replaced its own."""
-    before, now = source.by_id(), graph.by_id()
-    replaced = {old.id for old, _ in changes.replaced if isinstance(old, Object)}
-    if len(wish.objects) == 1 and not wish.attributes and wish.objects[0] in replaced:
-        return None
-    if any(id in before and id not in now and is_a(name, before[id].name) for id, name in _things(wish)):
-        return None
-    for part in changes.gone:
-        if isinstance(part, Attribute) and wish.objects == (part.object,):
-            if any(lexicon.attributes().is_a(part.label, label) for label in wish.attributes):
-                return None
-        elif isinstance(part, Relation) and wish.predicate and {*wish.objects} == {part.subject, part.object}:
-            return None
-    names = [now[id].name if id in replaced else name for id, name in _things(wish)]
-    return replace(wish, name=names[0], other=names[1] if wish.predicate else "") if names else wish
-
-
-def _rejoined(standing: list[Wish], new: list[Wish], graph: Graph) -> list[Wish]:
-    """A thing that was wished for in vain and is asked for again is one thing, not two."""
-    canonical, held = lexicon.names().canonical, graph.by_id()
-    asked = {canonical(name): id for wish in new for id, name in _things(wish)}
-    return [
-        replace(wish, objects=tuple(id if id in held else asked.get(canonical(name), id) for id, name in _things(wish)))
-        for wish in standing
-    ]
-
-
-def _overrides(new: Wish, old: Wish) -> bool:
-    """Whether the new wish repeats or contradicts the old."""
-    if rules_out(new, old) or rules_out(old, new):
-        return True
-    if new.count and old.count:
-        return _same(new, old) and new.predicate == old.predicate and new.other == old.other
-    if new.count or old.count or {*new.objects} != {*old.objects}:
-        return False
-    if new.predicate or not (new.attributes and old.attributes):
-        return bool(new.predicate and old.predicate) or _same(new, old)
-    words = lexicon.attributes()
-    new_kind, old_kind = (words.remark.get(words.canonical(each.attributes[0])) for each in (new, old))
-    return _same(new, old) or (new_kind == old_kind and new_kind in _EXCLUSIVE)
-
-
-def _same(a: Wish, b: Wish) -> bool:
-    ours, theirs = ({*map(lexicon.attributes().canonical, wish.attributes)} for wish in (a, b))
-    return ours == theirs and is_a(a.name, b.name) and is_a(b.name, a.name)
-
-
-def _things(wish: Wish) -> Iterator[tuple[int, str]]:
-    return zip(wish.objects, (wish.name, wish.other), strict=False)

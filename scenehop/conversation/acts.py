@@ -1,0 +1,66 @@
+"""Acts on the search itself, whether clicked or said: going back, and liking or rejecting hits."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from scenehop.conversation import context
+from scenehop.conversation.turn import Screen
+from scenehop.editor.edit import Act, Verb
+from scenehop.errors import ScenehopError
+from scenehop.gallery import Gallery
+from scenehop.retrieval.search import Hit
+
+_MOST_LIKED = 8
+
+
+def done(acts: Sequence[Act], screen: Screen, hits: Sequence[str], gallery: Gallery) -> tuple[Screen, str]:
+    """The screen after the acts of one request, and what to tell the user. `hits` are the ids that they can count."""
+    verbs = {act.verb for act in acts}
+    if verbs & {Verb.UNDO, Verb.RESTART}:
+        if not screen.history:
+            return screen, "There is nothing to go back to."
+        return screen.back(Verb.RESTART in verbs), "Back to the start." if Verb.RESTART in verbs else "Back one step."
+    liked, rejected = (
+        [id for act in acts if act.verb is verb for id in _meant(act.which, screen, hits)]
+        for verb in (Verb.LIKE, Verb.REJECT)
+    )
+    after = rejecting(screen, [id for id in rejected if id not in liked])
+    return replace(liking(after, liked, gallery), history=after.history) if liked else after, ""
+
+
+def liking(screen: Screen, ids: Sequence[str], gallery: Gallery) -> Screen:
+    """The screen with the last of these pictures on it. All that were liked make up the anchor."""
+    wanted = screen.wanted
+    liked = tuple(dict.fromkeys([*(id for id in wanted.liked if id not in ids and id in gallery), *ids]))[-_MOST_LIKED:]
+    wanted = replace(wanted, liked=liked, rejected=tuple(id for id in wanted.rejected if id not in ids))
+    shown = showing(screen.onward(wanted=wanted), ids[-1], gallery)
+    return replace(shown, anchor=context.together([gallery[id] for id in reversed(liked)]))
+
+
+def rejecting(screen: Screen, ids: Sequence[str]) -> Screen:
+    """The screen with these pictures ruled out. If its own is one, what that merely happened to hold is forgotten."""
+    wanted = screen.wanted
+    rejected, liked = tuple(dict.fromkeys([*wanted.rejected, *ids])), tuple(id for id in wanted.liked if id not in ids)
+    after = screen.onward(wanted=replace(wanted, liked=liked, rejected=rejected))
+    if screen.picture not in ids:
+        return after
+    incidental = context.recalled(screen.graph, screen.anchor, wanted)[1]
+    return replace(after, graph=screen.graph.only(screen.graph.by_id().keys() - incidental), chosen=False)
+
+
+def showing(screen: Screen, id: str, gallery: Gallery) -> Screen:
+    """The screen with a picture of the user's choice on it."""
+    graph = gallery[id]
+    return replace(screen.moved_to(Hit(id, graph, 0.0)), anchor=graph, chosen=True, earlier=())
+
+
+def _meant(which: str, screen: Screen, hits: Sequence[str]) -> list[str]:
+    """The ids for "this", "all", "last", or a place among the hits."""
+    here = list(filter(None, [screen.picture]))
+    if which.isdecimal():
+        ids = list(hits[int(which) - 1 : int(which)]) if int(which) else []
+    else:
+        ids = {"all": [*here, *hits], "last": list(hits[-1:])}.get(which, here)
+    if not ids:
+        raise ScenehopError(f"There is no such hit: {len(hits)} are shown." if hits else "There are no hits yet.")
+    return ids

@@ -1,0 +1,38 @@
+"""Groups simple wishes as the user sees them: one chip for each thing, such as "an old man on a bench"."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from scenehop.retrieval.search import Hit
+from scenehop.wish import Kind, Wish
+
+
+def chips(wishes: Sequence[Wish]) -> tuple[Wish, ...]:
+    """Groups the wishes. A relation joins its subject's chip if one request made both, and else has its own."""
+    first = {}  # the turn in which each object was first spoken of
+    for wish in wishes:
+        for id in wish.objects:
+            first.setdefault(id, wish.turn)
+    relations = [wish for wish in wishes if wish.kind is Kind.RELATION]
+    subjects, home = {wish.objects[0] for wish in relations}, dict[Wish | int, object]()
+    for wish in relations:
+        subject, far = wish.objects
+        home[wish] = subject if first[subject] == wish.turn else (subject, far)
+        if far not in subjects and first[far] == wish.turn:
+            home.setdefault(far, home[wish])
+    named = {wish.name: wish.objects[0] for wish in reversed(wishes) if wish.objects}
+    groups: dict[object, list[Wish]] = {}
+    for wish in wishes:
+        id = wish.objects[0] if wish.objects else named.get(wish.name) if wish.kind is Kind.COUNT else None
+        groups.setdefault(home.get(wish, wish if id is None else home.get(id, id)), []).append(wish)
+    return tuple(group[0] if len(group) == 1 else Wish.description(group) for group in groups.values())
+
+
+def by_chips(hit: Hit, wishes: Sequence[Wish]) -> Hit:
+    """The hit with its verdicts on chips. One is met if all its parts are, and missed if any is."""
+    met, missed = ({part for wish in side for part in wish.parts} for side in (hit.met, hit.lacking or hit.missed))
+    met |= {wish for wish in wishes if wish.kind in (Kind.DATE, Kind.PLACE) and wish not in (*missed, *hit.unsure)}
+    meets = tuple(wish for wish in wishes if met.issuperset(wish.parts))
+    misses = tuple(wish for wish in wishes if not missed.isdisjoint(wish.parts))
+    unsure = tuple(wish for wish in wishes if wish not in meets and wish not in misses)
+    return replace(hit, met=meets, missed=misses, unsure=unsure, lacking=hit.lacking or hit.missed)

@@ -1,0 +1,191 @@
+"""What is wanted so far, and how it stands through later turns. It holds only what the user said or clicked.
+
+A wish stands until the user takes it back or contradicts it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from scenehop.conversation.chips import chips
+from scenehop.conversation.wishes import MOST_WISHES, answers_to, rules_out, setting_kind
+from scenehop.editor.edit import PHOTO
+from scenehop.graph import Attribute, Diff, Graph, Object, Part, Relation
+from scenehop.language import lexicon
+from scenehop.language.lexicon import is_a
+from scenehop.language.words import kind_of
+from scenehop.retrieval.query import Words
+from scenehop.wish import Kind, Wish
+
+EXCLUSIVE = {"colour", "material", "size", "pose", "mood", "age", "place"}  # kinds of which a new one ends the old
+_MOST_REQUESTS = 12  # whose words still rank
+
+
+@dataclass(frozen=True, slots=True)
+class Wanted:
+    wishes: tuple[Wish, ...] = ()  # simple ones, oldest first
+    words: tuple[Words, ...] = ()
+    said: tuple[tuple[str | None, str], ...] = ()  # the picture on screen and the request as typed, for other systems
+    liked: tuple[str, ...] = ()
+    rejected: tuple[str, ...] = ()
+    asked: tuple[str, ...] = ()  # the questions that were answered, in words
+    subject: int | None = None  # the object that the search is about, if it began with a description
+    turn: int = 0  # how many requests have changed it
+
+    @property
+    def about_things(self) -> tuple[Wish, ...]:
+        """The wishes that a graph can meet."""
+        return tuple(wish for wish in self.wishes if wish.kind not in (Kind.PICTURE, Kind.DATE, Kind.PLACE))
+
+    def joined(self, new: Sequence[Wish], changes: Diff, graph: Graph, words: str | None, leans: bool) -> Wanted:
+        """What is wanted after an edit that made `changes`, resulted in `graph`, and wished for `new`."""
+        turn, new = self.turn + 1, [replace(wish, turn=self.turn + 1) for wish in new]
+        moved_from = {id for wish in self.wishes for id, name in things(wish) if _moved_from(name, changes)}
+        older = [_after(wish, changes, graph) for wish in self.wishes if moved_from.isdisjoint(wish.objects)]
+        asked_again = {lexicon.names().canonical(name): id for wish in new for id, name in things(wish)}
+        ids = {  # a thing that was wished for in vain and is asked for again is one thing, not two
+            id: id if id in graph.by_id() else asked_again.get(lexicon.names().canonical(name), id)
+            for wish in self.wishes
+            for id, name in things(wish)
+        }
+        tied = replace(self, wishes=tuple(filter(None, older))).tied_to(ids)
+        standing = [_narrowed(old, new) for old in tied.wishes if not any(_overrides(wish, old) for wish in new)]
+        wishes = (*standing, *new)[-MOST_WISHES:]
+        text = _in_words(new) if words is None else words
+        said = [*(self._words_left(wishes) if leans else self.words), *[Words(text, turn)] * bool(text)]
+        held = [id for wish in wishes for id, name in things(wish) if not setting_kind(name)]
+        subject = tied.subject if tied.subject in held else None if leans else next(iter(held), None)
+        return replace(self, wishes=wishes, words=tuple(said[-_MOST_REQUESTS:]), subject=subject, turn=turn)
+
+    def without(self, dropped: Collection[Wish]) -> Wanted:
+        """What is wanted once some simple wishes are taken back. A thing takes its details along."""
+        gone = [wish for wish in dropped if wish.objects and wish.is_about_a_thing]
+        ids, names = {wish.objects[0] for wish in gone}, {wish.name for wish in gone}
+        left = tuple(
+            wish
+            for wish in self.wishes
+            if wish not in dropped and ids.isdisjoint(wish.objects)
+            if not (wish.kind is Kind.COUNT and wish.name in names)
+        )
+        return replace(self, wishes=left, words=self._words_left(left))
+
+    def tied_to(self, ids: Mapping[int, int]) -> Wanted:
+        """The same wishes, about the objects of another graph."""
+        wishes = tuple(replace(wish, objects=tuple(ids.get(id, id) for id in wish.objects)) for wish in self.wishes)
+        return replace(self, wishes=wishes, subject=None if self.subject is None else ids.get(self.subject))
+
+    def about(self, taken_back: Sequence[Part | str], graph: Graph) -> list[Wish]:
+        """The wishes that an editor means by parts of `graph`, or by the words of what was ruled out."""
+        objects = graph.by_id()
+        return [wish for wish in self.wishes if any(_is_about(wish, each, objects) for each in taken_back)]
+
+    def _words_left(self, wishes: Sequence[Wish]) -> tuple[Words, ...]:
+        """A request's words stand while all its wishes do. After that, the wishes that are left speak for it."""
+        left, still = [], {str(wish) for wish in wishes}
+        for words in self.words:
+            whole = all(str(wish) in still for wish in self.wishes if wish.turn == words.turn and not wish.absent)
+            text = words.text if whole else _in_words([wish for wish in wishes if wish.turn == words.turn])
+            left += [Words(text, words.turn)] * bool(text)
+        return tuple(left)
+
+
+def things(wish: Wish) -> Iterator[tuple[int, str]]:
+    """The id and the name of each object that a wish is tied to."""
+    return zip(wish.objects, (wish.name, wish.other), strict=False)
+
+
+def absence_words(wish: Wish) -> str:
+    return " ".join(filter(None, [*wish.attributes, wish.name, wish.predicate, wish.other]))
+
+
+def _in_words(wishes: Sequence[Wish]) -> str:
+    searchable = [wish for wish in wishes if wish.kind not in (Kind.ABSENCE, Kind.PICTURE, Kind.DATE, Kind.PLACE)]
+    return ", ".join(map(str, chips(searchable)))
+
+
+def _is_about(wish: Wish, part: Part | str, objects: Mapping[int, Object]) -> bool:
+    if isinstance(part, str):
+        return wish.absent and absence_words(wish) == part
+    if isinstance(part, Relation):
+        return wish.kind is Kind.RELATION and {*wish.objects} == {part.subject, part.object}
+    item = objects[part.id if isinstance(part, Object) else part.object]
+    if item.name == PHOTO:
+        return wish.kind is Kind.PICTURE and (isinstance(part, Object) or part.label in wish.attributes)
+    if isinstance(part, Object):
+        return item.id in wish.objects or (wish.kind is Kind.COUNT and answers_to(item, wish))
+    if lexicon.quantity(part.label):
+        return wish.kind is Kind.COUNT and answers_to(item, wish)
+    return wish.objects == (item.id,) and any(_says(part.label, label) for label in wish.attributes)
+
+
+def _says(label: str, wished: str) -> bool:
+    return label == wished or lexicon.attributes().is_a(label, wished)
+
+
+def _moved_from(setting: str, changes: Diff) -> bool:
+    """Whether the edit asks for another time, weather or place, whatever the editor did with the old one."""
+    kind = setting_kind(setting)
+
+    def ends_it(new: Object) -> bool:
+        if setting_kind(new.name) != kind or is_a(new.name, setting) or is_a(setting, new.name):
+            return False
+        may_join = kind == "setting" and not (is_a(setting, "indoors") or is_a(new.name, "indoors"))
+        return not (may_join and new in changes.added)  # as a lake may be added to a park
+
+    return bool(kind) and any(ends_it(part) for part in changes.new if isinstance(part, Object))
+
+
+def _after(wish: Wish, changes: Diff, graph: Graph) -> Wish | None:
+    """A standing wish after the edit: gone with its part, or about the object that replaced its own."""
+    replaced = {old.id: new for old, new in changes.replaced if isinstance(old, Object) and isinstance(new, Object)}
+    for part in changes.gone:
+        if isinstance(part, Object):
+            if part.id in wish.objects and (part.id not in replaced or wish.is_about_a_thing):
+                return None
+            if wish.kind is Kind.COUNT and is_a(part.name, wish.name) and not lexicon.how_many(graph, wish.name):
+                return replace(wish, name=replaced[part.id].name) if part.id in replaced else None
+        elif isinstance(part, Attribute):
+            is_its_own = wish.objects == (part.object,) or wish.kind is Kind.PICTURE
+            if is_its_own and any(_says(part.label, label) for label in wish.attributes):
+                return None
+        elif wish.kind is Kind.RELATION and {*wish.objects} == {part.subject, part.object}:
+            return None
+    names = [lexicon.split(replaced[id].name)[0] if id in replaced else name for id, name in things(wish)]
+    return replace(wish, name=names[0], other=names[1] if wish.predicate else "") if names else wish
+
+
+def _narrowed(wish: Wish, new: Sequence[Wish]) -> Wish:
+    """An either-or without the alternatives that have since been ruled out."""
+    if wish.kind is not Kind.EITHER:
+        return wish
+
+    def option(label: str) -> Wish:
+        id = wish.objects[0]
+        return Wish.attribute(wish.name, label, id, wish.turn) if wish.attributes else Wish.thing(label, id, wish.turn)
+
+    labels = lexicon.alternatives(wish.attributes[0] if wish.attributes else wish.name)
+    return option(lexicon.OR.join(each for each in labels if not any(rules_out(n, option(each)) for n in new)))
+
+
+def _overrides(new: Wish, old: Wish) -> bool:
+    """Whether the new wish repeats or contradicts the old."""
+    if rules_out(new, old) or rules_out(old, new):
+        return True
+    if {new.kind, old.kind} & {Kind.DATE, Kind.PLACE}:
+        return new.kind is old.kind
+    if {new.kind, old.kind} & {Kind.PICTURE}:
+        return new.kind is old.kind and new.attributes == old.attributes
+    if new.count or old.count:
+        return new.kind is old.kind and _same(new, old) and (new.predicate, new.other) == (old.predicate, old.other)
+    if {*new.objects} != {*old.objects}:
+        return False
+    if new.kind is Kind.RELATION or not (new.attributes and old.attributes):
+        return bool(new.attributes) == bool(old.attributes)
+    new_kind, old_kind = (kind_of(lexicon.alternatives(each.attributes[0])[0]) for each in (new, old))
+    return _same(new, old) or (new_kind == old_kind and new_kind in EXCLUSIVE)
+
+
+def _same(a: Wish, b: Wish) -> bool:
+    ours, theirs = ({*map(lexicon.attributes().canonical, wish.attributes)} for wish in (a, b))
+    return ours == theirs and lexicon.names().canonical(a.name) == lexicon.names().canonical(b.name)
