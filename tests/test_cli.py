@@ -41,7 +41,7 @@ def test_search_takes_anyones_editor_and_says_what_is_missed(gallery, capsys):
         (["search", "{}", "--start", "nope", "a dog"], "no picture 'nope'"),
         (["search", "{}", ""], "Say what"),
         (["search", "{}"], "Add a request"),
-        (["search", "holiday.gallery", "a dog"], "not a gallery"),
+        (["search", "holiday.gallery", "a dog"], "no gallery or folder"),
         (["index", "nothing.json"], "does not exist"),
     ],
 )

@@ -13,7 +13,9 @@ from tqdm import tqdm
 
 from scenehop.cache import cache_folder
 from scenehop.errors import ScenehopError
-from scenehop.gallery.store import MANIFEST, Picture, Store, write, writing
+from scenehop.gallery.ids import as_text
+from scenehop.gallery.manifest import MANIFEST, is_gallery, writing
+from scenehop.gallery.store import Picture, Store, write
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -27,7 +29,8 @@ class Gallery(Store):
     """Maps each picture's id to its Graph.
 
     `about` says where the pictures are (`pictures`, a folder, or `drawn`, a built-in gallery's name), whether the
-    graphs were `given` or `parsed` (`graphs`), and names the `costs` and the `editor`.
+    graphs were `given` or `parsed` (`graphs`), and names the `costs` and the `editor`. It may name the annotation file
+    (`source`), someone's own parser (`parsed_by`, never run from here) and another model's embeddings (`embedding`).
     """
 
     def __init__(self, folder: Path) -> None:
@@ -44,7 +47,7 @@ class Gallery(Store):
 
     @property
     def name(self) -> str:
-        return self.about.get("name") or self.folder.resolve().name.removesuffix(".gallery")
+        return as_text(self.about.get("name") or self.folder.resolve().name.removesuffix(".gallery"))
 
     @property
     def editor(self) -> str:
@@ -74,7 +77,7 @@ class Gallery(Store):
 
     def path(self, id: str) -> Path:
         """Where a picture's file should be."""
-        file = self.info(id).get("file", id)
+        file = self.file(id)
         if not self.about.get("pictures"):
             raise ScenehopError("This gallery has graphs but no pictures. Index it again with --images DIR.")
         if not stays_inside(file):
@@ -95,6 +98,12 @@ class Gallery(Store):
             return self.scenes.svg(id, self[id]).encode(), "image/svg+xml"
         self.picture(id, size).save(file := io.BytesIO(), "JPEG", quality=88)
         return file.getvalue(), "image/jpeg"
+
+
+def is_photo_folder(where: str | os.PathLike[str]) -> bool:
+    """Whether something that a user names in place of a gallery is a folder to index."""
+    path = Path(where).expanduser()
+    return where not in BUILT_IN and path.is_dir() and path.suffix != ".gallery" and not is_gallery(path)
 
 
 def stays_inside(file: str) -> bool:

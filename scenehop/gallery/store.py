@@ -1,6 +1,7 @@
 """A gallery on disk: a manifest that names one folder of flat arrays, which are opened by memory map.
 
-A write fills a new folder and then swaps the manifest, so a reader sees the old gallery or the new one, never a mix.
+A write fills a new folder, or adds to the ends of the arrays, and then swaps the manifest. So a reader sees the old
+gallery or the new one, never a mix.
 """
 
 import json
@@ -10,26 +11,29 @@ import shutil
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 from numpy.typing import NDArray
 
 from scenehop.errors import ScenehopError
+from scenehop.gallery.ids import composed, text_ids
+from scenehop.gallery.manifest import DATA, FORMAT, MANIFEST, Damaged, read_manifest, writing
 from scenehop.graph import Graph, Object, Relation
 from scenehop.graph.packed import Packed, Packer
 
-FORMAT = 1
-MANIFEST = "gallery.json"
 UNKNOWN_AREA = 0.1  # of an object without a box
 PLACE = "geo"  # the key of a picture's info that holds all that is known of where it was taken
 _EXTRA = "extra-"  # before the name of one of `Picture.arrays`, in the manifest
-_LOCK = "writer.lock"
+_OPTIONAL = "looks", "presence", _EXTRA  # how the names of the arrays with a row for each picture start
+_MEASURES = *_OPTIONAL, "boxes"  # no code uses their numbers as indices
+_QUICKLY_READ = 32 << 20  # bytes
+_WORDS = "ids", "names", "attributes", "predicates"
 _PIECE = 500  # pictures held in memory while writing
 
 
@@ -52,35 +56,39 @@ class Picture:
 class Store(Mapping[str, Graph]):
     """Each picture's graph by its id, and the arrays that ranking reads."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, thorough: bool = False) -> None:
+        """Large arrays of measurements, such as the embeddings, are checked by length alone unless `thorough`."""
         self.folder = folder
         while True:
-            manifest = _read_manifest(folder)
+            self._manifest = read_manifest(folder)
             try:
-                self._load(manifest)
+                self._load(self._manifest, thorough)
                 return
             except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-                if _read_manifest(folder) == manifest:  # else a writer swapped it meanwhile
-                    raise ScenehopError(f"The gallery {folder} is damaged ({error}). Index it again.") from error
+                if not self.is_stale():  # else a writer swapped it meanwhile
+                    raise Damaged(f"The gallery {folder} is damaged ({error}). Index it again.") from error
 
-    def _load(self, manifest: dict[str, Any]) -> None:
+    def _load(self, manifest: dict[str, Any], thorough: bool) -> None:
         self.about: dict[str, Any] = manifest["about"]
         self.version: str = f"{zlib.crc32(json.dumps([self.about, manifest['arrays']]).encode()):08x}"
-        arrays = {
-            name: _map(self.folder / manifest["data"] / name, **form) for name, form in manifest["arrays"].items()
-        }
+        data = self.folder / manifest["data"]
+        arrays = {name: _map(data / name, form, thorough) for name, form in manifest["arrays"].items()}
         self.packed = Packed(*(arrays[name] for name in Packed._fields))
         self.sizes, self.scores = arrays["sizes"], arrays["scores"]
         self.looks, self.presence = arrays.get("looks"), arrays.get("presence")
         self.arrays = {name.removeprefix(_EXTRA): each for name, each in arrays.items() if name.startswith(_EXTRA)}
         self._object_ids, self._boxes = arrays["object_ids"], arrays["boxes"]
         self._info, self._info_ends = arrays["info"], arrays["info_ends"]
-        words: dict[str, list[str]] = json.loads(arrays["words"].tobytes())
+        words = arrays["words"].tobytes()
+        lines: list[dict[str, list[str]]] = list(map(json.loads, words.splitlines()))
         self.ids, self.names, self.attributes, self.predicates = (
-            words[key] for key in ("ids", "names", "attributes", "predicates")
+            [word for line in lines for word in line[key]] for key in _WORDS
         )
+        self.written_ids = self.ids  # as they were given to `write`, where a file's name need not be text
         self._rows = dict(zip(self.ids, range(len(self.ids)), strict=True))
-        self._data = manifest["data"]
+        if b"\\ud" in words and (as_text := text_ids(self.ids)):
+            self.ids = [as_text.get(id, id) for id in self.ids]
+            self._rows |= {id: self._rows[name] for name, id in as_text.items()}
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -89,7 +97,7 @@ class Store(Mapping[str, Graph]):
         return iter(self.ids)
 
     def __contains__(self, id: object) -> bool:
-        return id in self._rows
+        return isinstance(id, str) and self._find(id) is not None
 
     def __getitem__(self, id: str) -> Graph:
         row, packed = self.row(id), self.packed
@@ -114,32 +122,53 @@ class Store(Mapping[str, Graph]):
     __eq__ = object.__eq__  # Mapping's would read every graph
 
     def row(self, id: str) -> int:
-        if id not in self._rows:
+        if (row := self._find(id)) is None:
             raise UnknownPicture(f"This gallery has no picture {id!r}. Its ids look like {self.ids[0]!r}.")
-        return self._rows[id]
+        return row
+
+    def own_id(self, id: str) -> str:
+        """An id as this gallery spells it. Every method also takes it with its accents composed or decomposed."""
+        return self.ids[self.row(id)]
+
+    def _find(self, id: str) -> int | None:
+        if (row := self._rows.get(id)) is not None or not isinstance(id, str) or id.isascii():
+            return row
+        return self._composed_rows.get(composed(id))
+
+    @cached_property
+    def _composed_rows(self) -> dict[str, int]:
+        return {composed(id): row for row, id in enumerate(self.ids) if not id.isascii()}
 
     def info(self, id: str) -> dict[str, Any]:
         row = self.row(id)
         return json.loads(self._info[self._info_ends[row - 1] if row else 0 : self._info_ends[row]].tobytes() or "{}")
 
+    def file(self, id: str) -> str:
+        """The path of a picture's file, below the folder of pictures."""
+        return self.info(id).get("file", self.written_ids[self.row(id)])
+
     def record(self, id: str) -> Picture:
         """All that is stored of a picture, ready to be written into another gallery."""
         row = self.row(id)
         look, presence = (None if each is None else each[row] for each in (self.looks, self.presence))
-        return Picture(id, self[id], self.info(id), look, presence, {k: v[row] for k, v in self.arrays.items()})
+        arrays = {name: each[row] for name, each in self.arrays.items()}
+        file = {} if self.ids[row] == self.written_ids[row] else {"file": self.written_ids[row]}
+        return Picture(self.ids[row], self[id], file | self.info(id), look, presence, arrays)
 
     def is_stale(self) -> bool:
         """Whether the folder has been written since it was opened. This store goes on showing what it opened."""
-        return _read_manifest(self.folder).get("data") != self._data
+        return read_manifest(self.folder) != self._manifest
+
+    def can_grow(self) -> bool:
+        """Whether `append` may add to its files: they are the newest, and no copy shares them through links."""
+        data = self.folder / self._manifest["data"]
+        if self.is_stale() or data not in self.folder.glob(DATA) or data.is_symlink():
+            return False
+        return all(path.stat().st_nlink == 1 and not path.is_symlink() for path in data.iterdir())
 
 
 class UnknownPicture(ScenehopError, KeyError):
     __str__ = Exception.__str__  # KeyError's would quote the message
-
-
-def pictures_in(folder: Path) -> int:
-    """From the manifest alone, as opening a gallery reads all of it."""
-    return _read_manifest(folder)["arrays"]["info_ends"]["shape"][0]
 
 
 def size(item: Object) -> float:
@@ -148,133 +177,142 @@ def size(item: Object) -> float:
     return max(area, 1e-4) ** 0.25
 
 
-@contextmanager
-def writing(folder: Path, *, wait: bool = False) -> Iterator[None]:
-    """Claims `folder` for one writer. Its holder may call `write` any number of times."""
-    if (folder / MANIFEST).exists():
-        _read_manifest(folder, damaged_is_fine=True)
-    elif folder.exists() and not (folder / _LOCK).exists() and (folder.is_file() or any(folder.iterdir())):
-        raise ScenehopError(f"{folder} holds something that is not a gallery. Choose a new or an empty folder.")
-    lock = filelock.FileLock(folder.resolve() / _LOCK, is_singleton=True)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire(timeout=-1 if wait else 0)
-    except filelock.Timeout:
-        raise ScenehopError(f"Another program is writing the gallery {folder}. Try again when it has ended.") from None
-    except OSError as error:
-        raise ScenehopError(f"The gallery {folder} cannot be written: {error.strerror}.") from error
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def write(folder: Path, pictures: Iterable[Picture], about: Mapping[str, Any]) -> int:
     """Replaces the gallery in `folder` with these pictures, and counts them. A failure leaves the old one whole."""
     with writing(folder):
         data = folder / f"data-{uuid.uuid4().hex}"
         data.mkdir()
         try:
-            arrays = _Arrays(data)
-            count = _fill(arrays, iter(pictures))
-            manifest = {"format": FORMAT, "data": data.name, "about": about, "arrays": arrays.forms}
-            (data / MANIFEST).write_text(json.dumps(manifest, indent=1), "utf-8")
-            for path in data.iterdir():
-                with path.open("ab") as file:
-                    os.fsync(file.fileno())
+            count = (writer := _Writer(data)).add(pictures)
+            manifest = writer.finish(about)
         except BaseException:
             shutil.rmtree(data, ignore_errors=True)
             raise
-        (data / MANIFEST).replace(folder / MANIFEST)
-        for old in set(folder.glob("data-" + "[0-9a-f]" * 32)) - {data}:
+        manifest.replace(folder / MANIFEST)
+        for old in set(folder.glob(DATA)) - {data}:
             shutil.rmtree(old, ignore_errors=True)  # Windows refuses while a reader maps it; the next write tries again
     return count
 
 
-class _Arrays:
-    """Array files that grow piece by piece."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.forms: dict[str, dict[str, Any]] = {}
-
-    def extend(self, **pieces: NDArray[Any]) -> None:
-        for name, piece in pieces.items():
-            form = self.forms.setdefault(name, {"dtype": piece.dtype.str, "shape": [0, *piece.shape[1:]], "crc": 0})
-            if (piece.dtype.str, list(piece.shape[1:])) != (form["dtype"], form["shape"][1:]):
-                raise ScenehopError(f"The pictures' {name.removeprefix(_EXTRA)} differ in shape or in type.")
-            content = piece.tobytes()
-            form["shape"][0] += len(piece)
-            form["crc"] = zlib.crc32(content, form["crc"])
-            with (self.folder / name).open("ab") as file:
-                file.write(content)
+def append(store: Store, pictures: Iterable[Picture], about: Mapping[str, Any]) -> int:
+    """Adds pictures to the gallery that `store` has open, and counts them all. What it holds is not written again."""
+    with writing(store.folder):
+        if not store.can_grow():
+            raise ScenehopError(f"The gallery {store.folder} has changed, or shares its files. Index it again.")
+        writer = _Writer(store.folder / store._manifest["data"], store)
+        count = writer.add(pictures)
+        writer.finish(about).replace(store.folder / MANIFEST)
+    return count
 
 
-def _fill(arrays: _Arrays, pictures: Iterator[Picture]) -> int:
-    packer, ids, info_length = Packer(), dict[str, None](), 0
-    while piece := list(islice(pictures, _PIECE)):
+class _Writer:
+    """Fills the array files of one data folder piece by piece, from their start or after what `store` holds."""
+
+    def __init__(self, data: Path, store: Store | None = None) -> None:
+        self._data, self._packer = data, Packer()
+        self._forms: dict[str, dict[str, Any]] = deepcopy(store._manifest["arrays"]) if store else {}
+        self._ids = dict.fromkeys(store.written_ids if store else ())
+        self._words = self._ids, self._packer.names, self._packer.attributes, self._packer.predicates
+        if store:
+            self._packer.take()  # the zeros that the `starts` begin with are there already
+            for key in _WORDS[1:]:
+                getattr(self._packer, key).update({word: n for n, word in enumerate(getattr(store, key))})
+        self._old_words = [len(each) for each in self._words]
+        self._old = {name: self._length(name) for name in ("names", "attributes", "relations")}
+
+    def add(self, pictures: Iterable[Picture]) -> int:
+        pictures = iter(pictures)
+        while piece := list(islice(pictures, _PIECE)):
+            self._add_graphs(piece)
+            self._add_measures(piece)
+        if not self._ids:
+            raise ScenehopError("There is no picture to index, so nothing was written.")
+        for name in self._forms:
+            if name.startswith(_OPTIONAL) and self._length(name) != len(self._ids):
+                raise ScenehopError(f"Some pictures have {name.removeprefix(_EXTRA)} and others have none.")
+        return len(self._ids)
+
+    def finish(self, about: Mapping[str, Any]) -> Path:
+        """Puts everything on the disk, and returns the manifest, which the caller moves into place."""
+        new = {key: [*words][old:] for key, words, old in zip(_WORDS, self._words, self._old_words, strict=True)}
+        line = "\n" * bool(self._length("words")) + json.dumps(new)
+        self._extend(words=np.frombuffer(line.encode(), np.uint8))
+        manifest = {"format": FORMAT, "data": self._data.name, "about": about, "arrays": self._forms}
+        (self._data / MANIFEST).write_text(json.dumps(manifest, indent=1), "utf-8")
+        for path in self._data.iterdir():
+            with path.open("ab") as file:
+                os.fsync(file.fileno())
+        return self._data / MANIFEST
+
+    def _add_graphs(self, piece: list[Picture]) -> None:
         for picture in piece:
-            if picture.id in ids:
+            if picture.id in self._ids:
                 raise ScenehopError(f"Two pictures have the id {picture.id!r}.")
-            ids[picture.id] = None
-            packer.add(picture.graph)
+            self._ids[picture.id] = None
+            self._packer.add(picture.graph)
+        packed = self._packer.take()
+        packed = packed._replace(
+            object_starts=packed.object_starts + self._old["names"],
+            attribute_starts=packed.attribute_starts + self._old["attributes"],
+            relation_starts=packed.relation_starts + self._old["relations"],
+        )
         objects = [item for picture in piece for item in picture.graph.objects]
         info = [json.dumps(picture.info).encode() if picture.info else b"" for picture in piece]
-        info_ends = info_length + np.cumsum([len(each) for each in info], dtype=np.int64)
-        info_length = info_ends[-1]
-        arrays.extend(
-            **packer.take()._asdict(),
+        self._extend(
+            **packed._asdict(),
             object_ids=np.array([item.id for item in objects], np.int64),
             boxes=np.array([item.box or (np.nan,) * 4 for item in objects], np.float64).reshape(-1, 4),
             scores=np.array([np.nan if item.score is None else item.score for item in objects], np.float64),
             sizes=np.array([size(item) for item in objects], np.float32),
             info=np.frombuffer(b"".join(info), np.uint8),
-            info_ends=info_ends,
+            info_ends=self._length("info") + np.cumsum([len(each) for each in info], dtype=np.int64),
         )
+
+    def _add_measures(self, piece: list[Picture]) -> None:
         if looks := [picture.look for picture in piece if picture.look is not None]:
-            arrays.extend(looks=np.array(looks, np.float32))
+            self._extend(looks=np.array(looks, np.float32))
         if presence := [picture.presence for picture in piece if picture.presence is not None]:
-            arrays.extend(presence=np.array(presence, np.float16))
+            self._extend(presence=np.array(presence, np.float16))
         for name in dict.fromkeys(name for picture in piece for name in picture.arrays):
             if not name.isidentifier():
                 raise ScenehopError(f"An array's name must be one word, not {name!r}.")
-            arrays.extend(**{_EXTRA + name: np.array([each.arrays[name] for each in piece if name in each.arrays])})
-    if not ids:
-        raise ScenehopError("There is no picture to index, so nothing was written.")
-    for name, form in arrays.forms.items():
-        if name.startswith(("looks", "presence", _EXTRA)) and form["shape"][0] != len(ids):
-            raise ScenehopError(f"Some pictures have {name.removeprefix(_EXTRA)} and others have none.")
-    words: dict[str, Iterable[str]] = {
-        "ids": ids,
-        "names": packer.names,
-        "attributes": packer.attributes,
-        "predicates": packer.predicates,
-    }
-    arrays.extend(words=np.frombuffer(json.dumps({key: [*each] for key, each in words.items()}).encode(), np.uint8))
-    return len(ids)
+            self._extend(**{_EXTRA + name: np.array([each.arrays[name] for each in piece if name in each.arrays])})
+
+    def _length(self, name: str) -> int:
+        return self._forms[name]["shape"][0] if name in self._forms else 0
+
+    def _extend(self, **pieces: NDArray[Any]) -> None:
+        for name, piece in pieces.items():
+            form = self._forms.setdefault(name, {"dtype": piece.dtype.str, "shape": [0, *piece.shape[1:]], "crc": 0})
+            if (piece.dtype.str, list(piece.shape[1:])) != (form["dtype"], form["shape"][1:]):
+                raise ScenehopError(f"The pictures' {name.removeprefix(_EXTRA)} differ in shape or in type.")
+            content = piece.tobytes()
+            (self._data / name).touch()
+            with (self._data / name).open("r+b") as file:
+                file.seek(_bytes(form))  # over whatever an append that failed has left
+                file.write(content)
+            form["shape"][0] += len(piece)
+            form["crc"] = zlib.crc32(content, form["crc"])
 
 
-def _read_manifest(folder: Path, *, damaged_is_fine: bool = False) -> dict[str, Any]:
-    if not (folder / MANIFEST).is_file():
-        raise ScenehopError(f"{folder} is not a gallery: it has no {MANIFEST}. `scenehop index` makes one.")
-    try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        newer = manifest["format"] > FORMAT
-    except (ValueError, KeyError, TypeError) as error:
-        if damaged_is_fine and (folder / _LOCK).exists():
-            return {}
-        raise ScenehopError(f"The gallery {folder} is damaged ({MANIFEST} is unreadable). Index it again.") from error
-    if newer:
-        raise ScenehopError(
-            f"The gallery {folder} has format {manifest['format']}, from a newer Scenehop; this one reads up to "
-            f"{FORMAT}. Upgrade Scenehop."
-        )
-    return manifest
+def _bytes(form: Mapping[str, Any]) -> int:
+    return math.prod(form["shape"]) * np.dtype(form["dtype"]).itemsize
 
 
-def _map(path: Path, dtype: str, shape: list[int], crc: int) -> NDArray[Any]:
-    """Compiled code trusts these numbers as indices, so they are checked first."""
-    content = np.memmap(path, np.uint8, "r") if path.stat().st_size else np.frombuffer(b"", np.uint8)
-    if zlib.crc32(content.data) != crc:
+def _map(path: Path, form: Mapping[str, Any], thorough: bool) -> NDArray[Any]:
+    """Opens one array. Compiled code trusts the graphs' numbers as indices, so those are always checked."""
+    length = _bytes(form)
+    is_checked = thorough or length <= _QUICKLY_READ or not path.name.startswith(_MEASURES)
+    if path.stat().st_size < length or (is_checked and _crc(path, length) != form["crc"]):
         raise ValueError(f"{path.name} is not as it was written")
-    return np.asarray(content).view(dtype).reshape(shape)
+    content = np.memmap(path, np.uint8, "r", shape=length) if length else np.frombuffer(b"", np.uint8)
+    return np.asarray(content).view(form["dtype"]).reshape(form["shape"])
+
+
+def _crc(path: Path, length: int) -> int:
+    """The checksum of a file's first bytes. They are read and not mapped, so that they do not stay in memory."""
+    crc = 0
+    with path.open("rb") as file:
+        while piece := file.read(min(length - file.tell(), 1 << 20)):
+            crc = zlib.crc32(piece, crc)
+    return crc

@@ -1,40 +1,50 @@
-"""Downloads GQA's scene graphs and Visual Genome's photos. Whatever stops it, the next run goes on from there."""
+"""Downloads GQA's scene graphs and Visual Genome's photos. The next run fetches only the files that are missing."""
 
 import shutil
-import urllib.error
-import urllib.request
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from http import HTTPStatus
-from http.client import HTTPException
 from itertools import islice
 from pathlib import Path
 
 import filelock
 import ijson
+import pooch
 from tqdm import tqdm
 
 from scenehop.errors import ScenehopError
+from scenehop.gallery import corrections
+from scenehop.gallery.confidences import Confidences
+from scenehop.gallery.manifest import about_of, writing
 from scenehop.gallery.pictures import is_picture
-from scenehop.gallery.store import Picture, write, writing
+from scenehop.gallery.sources import OtherSource
+from scenehop.gallery.store import Picture, write
 from scenehop.scenes import annotations
+from scenehop.scenes.photos.ledger import delete_ledger
 
 GRAPHS = "https://downloads.cs.stanford.edu/nlp/data/gqa/sceneGraphs.zip"
 PHOTO_LIST = "https://homes.cs.washington.edu/~ranjay/visualgenome/data/dataset/image_data.json.zip"
 CREDIT = "Scene graphs from GQA (Hudson and Manning 2019); photos from Visual Genome (Krishna et al. 2017)."
+_SOURCE = "GQA"
 _SPLITS = "val_sceneGraphs.json", "train_sceneGraphs.json"
 _CONNECTIONS, _PIECE = 6, 60
 _TRIES, _PATIENCE = 3, 30  # the latter in seconds
 _OUTAGE = 8  # failed photos in a row
 
 
-def get_gqa(out: Path, downloads: Path, limit: int | None, warn: Callable[[str], None]) -> int:
+def get_gqa(
+    out: Path, downloads: Path, limit: int | None, warn: Callable[[str], None], *, replace: bool = False
+) -> int:
     """Writes a gallery of the first `limit` graphs, less those whose photo cannot be had, and counts it."""
     photos = downloads / "images"
     photos.mkdir(parents=True, exist_ok=True)
     with writing(out), filelock.FileLock(downloads / "download.lock"):
+        if not replace and (old := about_of(out)) and old.get("credit") != CREDIT:
+            raise OtherSource(out, old, _SOURCE)
+        stored = {} if replace else {each.id: each for each in corrections.load(out)}
+        pooch.get_logger().setLevel("WARNING")  # or it reports each file
         graphs = fetch(GRAPHS, downloads / "sceneGraphs.zip", zipfile.is_zipfile, bar=True)
         listing = fetch(PHOTO_LIST, downloads / "image_data.json.zip", zipfile.is_zipfile, bar=True)
         with _unzipped(listing, "image_data.json").open("rb") as file:
@@ -42,7 +52,11 @@ def get_gqa(out: Path, downloads: Path, limit: int | None, warn: Callable[[str],
         labelled = (each for split in _SPLITS for each in annotations.read(_unzipped(graphs, split), warn))
         pictures = _with_photos(islice(labelled, limit), urls, photos, warn)
         about = {"graphs": "given", "costs": "labelled", "pictures": str(photos.resolve()), "credit": CREDIT}
-        return write(out, tqdm(pictures, "Photos", limit, unit=" photos", disable=None), about)
+        pictures = corrections.over_source(pictures, stored, Confidences(()), warn)
+        count = write(out, tqdm(pictures, "Photos", limit, unit=" photos", disable=None), about | {"source": _SOURCE})
+        corrections.save(out, stored.values())
+        delete_ledger(out)
+        return count
 
 
 def _with_photos(
@@ -70,42 +84,23 @@ def _with_photos(
 
 
 def fetch(url: str, path: Path, is_sound: Callable[[Path], bool], *, bar: bool = False) -> Path:
-    """`path` appears only once it is whole. Until then its bytes wait beside it, and are not asked for again."""
+    """Downloads `url` unless `path` is there already. The file appears only once it is whole and sound."""
     if not url.startswith(("https://", "http://")):
         raise ScenehopError(f"{url!r} is not a web address.")
-    partial, problem = path.with_name(f"{path.name}.part"), ""
+    downloader, problem = pooch.HTTPDownloader(bar and sys.stderr.isatty(), 1 << 16, timeout=_PATIENCE), ""
     for _ in range(0 if path.exists() else _TRIES):
         try:
-            _append(url, partial, bar)
-        except (urllib.error.URLError, HTTPException, TimeoutError, ConnectionError) as error:
-            problem = str(getattr(error, "reason", error))
+            new = Path(pooch.retrieve(url, None, f"{path.name}.new", path.parent, downloader=downloader))
+        except OSError as error:
+            problem = str(error)
             continue
-        if is_sound(partial):
-            return partial.replace(path)
-        partial.unlink()
+        if is_sound(new):
+            return new.replace(path)
+        new.unlink()
         problem = "the server sent something else"
     if problem:
         raise ScenehopError(f"{url} could not be downloaded ({problem}).")
     return path
-
-
-def _append(url: str, partial: Path, bar: bool) -> None:
-    have = partial.stat().st_size if partial.exists() else 0
-    request = urllib.request.Request(url, headers={"Range": f"bytes={have}-"} if have else {})
-    try:
-        response = urllib.request.urlopen(request, timeout=_PATIENCE)
-    except urllib.error.HTTPError as error:
-        if error.code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:  # nothing is left
-            return
-        raise
-    have *= response.status == HTTPStatus.PARTIAL_CONTENT  # a server may ignore the range
-    total = response.length and have + response.length
-    shown = tqdm(desc=partial.stem, total=total, initial=have, unit="B", unit_scale=True, disable=None if bar else True)
-    with response, shown, partial.open("ab" if have else "wb") as file:
-        while piece := response.read1(1 << 16):
-            shown.update(file.write(piece))
-    if response.length:
-        raise ConnectionError("the connection broke off")
 
 
 def _unzipped(archive: Path, name: str) -> Path:

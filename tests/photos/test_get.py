@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from PIL import Image
 
-from scenehop import Gallery
+from scenehop import Gallery, Graph
 from scenehop.cli import main
 from scenehop.scenes import download
 
@@ -17,14 +17,13 @@ from scenehop.scenes import download
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
-        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.ranges else 0
-        server.asked.append((self.path, start))
+        server.asked.append(self.path)
         if self.path not in server.files:
             return self.send_error(404)
-        self.send_response(206 if start else 200)
-        self.send_header("Content-Length", str(len(server.files[self.path]) - start))
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(server.files[self.path])))
         self.end_headers()
-        self.wfile.write(server.files[self.path][start:][: server.cut_after])
+        self.wfile.write(server.files[self.path][: server.cut_after])
 
     def log_message(self, *_):
         pass
@@ -52,7 +51,7 @@ def server(monkeypatch, tmp_path):
             "/graphs": zipped({"val_sceneGraphs.json": graphs([1, 2]), "train_sceneGraphs.json": graphs(range(3, 11))}),
             "/list": zipped({"image_data.json": listing}),
         }
-        server.asked, server.ranges, server.cut_after = [], True, None
+        server.asked, server.cut_after = [], None
         monkeypatch.setattr(download, "GRAPHS", f"{address}/graphs")
         monkeypatch.setattr(download, "PHOTO_LIST", f"{address}/list")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -72,14 +71,20 @@ def test_the_gallery_has_graphs_and_photos_and_grows_without_fetching_twice(serv
     assert len(Gallery.open("gqa.gallery")) == 10 and len(server.asked) == len(set(server.asked)) == 12
 
 
-@pytest.mark.parametrize("ranges", [True, False])
-def test_a_broken_download_goes_on_where_it_stopped(server, ranges, capsys):
-    server.cut_after, server.ranges = 100, ranges
+def test_another_gallery_is_overwritten_only_on_request(server, make_gallery):
+    other = make_gallery({"mine.jpg": Graph()}, costs="labelled")
+    assert main(["get", "gqa", "--out", str(other.folder)]) == 1 and not other.is_stale()
+    assert main(["get", "gqa", "--out", str(other.folder), "--replace"]) == 0
+    assert len(Gallery.open(other.folder)) == 10
+
+
+def test_a_download_that_broke_off_is_not_taken_for_whole(server, capsys):
+    server.cut_after = 100
     assert main(["get", "gqa"]) == 1
     assert "could not be downloaded" in capsys.readouterr().err
     server.cut_after, server.asked = None, []
     assert main(["get", "gqa"]) == 0
-    assert server.asked[0] == ("/graphs", 300 if ranges else 0) and len(Gallery.open("gqa.gallery")) == 10
+    assert server.asked[0] == "/graphs" and len(Gallery.open("gqa.gallery")) == 10
 
 
 def test_a_photo_that_is_gone_or_is_a_web_page_is_named_and_left_out(server, capsys):

@@ -9,50 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from shades import put
 
-from scenehop import Gallery, Graph, Object, Picture, ScenehopError
-from scenehop.scenes.photos import Indexer, Progress, indexer, vocabulary, workers
+from scenehop import Gallery, ScenehopError
+from scenehop.scenes.photos import Indexer, Progress, indexer, vocabulary
 from scenehop.scenes.photos.folder import scan
-
-
-def more(shade):
-    return {"regions": np.full((2, 3), shade, np.int8)}
-
-
-class Parser:
-    def __init__(self):
-        self.calls, self.before_batch = [], lambda: None
-
-    def __call__(self, photos, *, refined):
-        self.before_batch()
-        shades = [photo.image.getpixel((0, 0))[0] for photo in photos]
-        self.calls += [(shade, refined) for shade in shades]
-        arrays = {"look": np.ones(4) / 2, "presence": np.zeros(len(vocabulary.columns()))}
-        return [
-            Picture("", Graph((Object(0, f"shade {shade}", ("refined",) * refined),)), **arrays, arrays=more(shade))
-            for shade in shades
-        ]
-
-
-@pytest.fixture
-def parser(monkeypatch, tmp_path):
-    monkeypatch.setenv("SCENEHOP_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setenv("SCENEHOP_DEVICE", "cpu")
-    monkeypatch.setattr(workers, "parse_photos", fake := Parser())
-    return fake
-
-
-@pytest.fixture
-def photos(tmp_path, parser):
-    for id, shade in {"a.png": 1, "2019/B.JPG": 2, "2019/été/写真.png": 3}.items():
-        put(tmp_path / "photos" / id, shade)
-    return tmp_path / "photos"
-
-
-def put(path, shade):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    Image.new("RGB", (8, 8), (shade, 0, 0)).save(path, "BMP")
 
 
 def shades(folder):
@@ -79,8 +40,8 @@ def test_every_photo_is_found_and_nothing_else(photos, capsys):
 def test_the_arrays_of_a_parser_reach_the_gallery(photos):
     index(photos)
     gallery = Gallery.open(Indexer(photos).gallery)
-    assert gallery.arrays["regions"].shape == (3, 2, 3) and gallery.arrays["regions"].dtype == np.int8
-    assert gallery.record("2019/B.JPG").arrays["regions"].tolist() == [[2] * 3] * 2
+    assert gallery.arrays["shades"].shape == (3, 2, 3) and gallery.arrays["shades"].dtype == np.int8
+    assert gallery.record("2019/B.JPG").arrays["shades"].tolist() == [[2] * 3] * 2
 
 
 def test_a_second_run_parses_only_what_changed(photos, parser):
@@ -93,7 +54,7 @@ def test_a_second_run_parses_only_what_changed(photos, parser):
     os.utime(photos / "a.png", ns=(times.st_atime_ns, times.st_mtime_ns))
     put(photos / "new.png", 6)
     assert index(photos) == {"a.png": 5, "new.png": 6, "moved/été/写真.png": 3}
-    assert parser.calls == [(5, False), (6, False), (5, True), (6, True)]
+    assert sorted(parser.calls) == [(5, False), (5, True), (6, False), (6, True)]
 
 
 def test_an_unchanged_folder_is_neither_read_nor_written(photos, monkeypatch):
@@ -104,6 +65,35 @@ def test_an_unchanged_folder_is_neither_read_nor_written(photos, monkeypatch):
     again.run()
     assert not gallery.is_stale()
     assert str(again.progress) == "3 photos are indexed."
+
+
+def test_a_new_photo_is_added_without_writing_the_others_again(photos, parser, monkeypatch):
+    (running := Indexer(photos)).run()
+    old = Gallery.open(running.gallery)
+    parser.calls.clear()
+    monkeypatch.setattr("scenehop.gallery.store.write", None)
+    for id, shade in ("0.png", 4), ("z.png", 5):
+        put(photos / id, shade)
+        running.run()
+        assert shades(photos)[id] == shade
+    assert parser.calls == [(4, True), (5, True)]
+    assert old.is_stale() and len(old) == len(old.looks) == 3
+
+
+def test_an_empty_folder_is_refused_before_anything_is_written(tmp_path, parser):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "empty/notes.txt").write_text("no photo")
+    for call in "check", "run":
+        with pytest.raises(ScenehopError, match="no photos"):
+            getattr(empty := Indexer(tmp_path / "empty"), call)()
+    assert not empty.gallery.exists()
+
+
+def test_one_indexer_names_a_broken_photo_once(photos, capsys):
+    (photos / "C.jpg").write_bytes(b"\xff\xd8\xff\xe0 cut short")
+    (running := Indexer(photos)).run()
+    running.run()
+    assert list(running.skipped) == ["C.jpg"] and capsys.readouterr().err.count("Skipped") == 1
 
 
 def test_nothing_is_kept_of_a_deleted_photo(photos):
@@ -208,7 +198,12 @@ def test_an_empty_mount_point_is_unplugged_but_an_empty_folder_is_emptied(photos
 @pytest.mark.skipif(sys.platform != "linux", reason="others refuse the name")
 def test_a_name_that_is_not_unicode_is_indexed(photos):
     put(photos / os.fsdecode(b"caf\xe9.png"), 4)
-    assert index(photos)[os.fsdecode(b"caf\xe9.png")] == 4
+    put(photos / os.fsdecode(b"caf\xe8.png"), 5)
+    put(photos / "caf%E8.png", 6)
+    assert index(photos).items() >= {"caf%E9.png": 4, "caf%E8.png~": 5, "caf%E8.png": 6}.items()
+    gallery = Gallery.open(Indexer(photos).gallery)
+    assert gallery.picture("caf%E9.png").getpixel((0, 0)) == (4, 0, 0)
+    assert gallery.own_id(os.fsdecode(b"caf\xe9.png")) == "caf%E9.png"
 
 
 def test_a_second_indexer_is_refused_and_the_first_goes_on(photos, parser):

@@ -1,8 +1,10 @@
 import json
+import os
 import shutil
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 from graphs import graphs, scene
 from hypothesis import given, settings
@@ -10,7 +12,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from scenehop import Gallery, Graph, Object, Picture, ScenehopError
-from scenehop.gallery.store import write, writing
+from scenehop.gallery import is_photo_folder, store
+from scenehop.gallery.manifest import writing
+from scenehop.gallery.store import append, write
 
 DOG, CAT = Picture("dog.jpg", scene("dog")), Picture("cat.jpg", scene("cat"))
 
@@ -42,6 +46,72 @@ def test_the_stored_sample_of_format_1_opens():
     )
     assert gallery.info("2019/IMG_7.jpg") == {"taken": "2019-07-01T12:00:00"}
     assert (gallery.looks.tolist(), gallery.presence.tolist()) == ([[1, 0], [0, 1]], [[0.5], [0.25]])
+
+
+@settings(max_examples=20)
+@given(st.lists(graphs(), min_size=3, max_size=6))
+def test_pictures_that_are_appended_come_back_as_if_written_at_once(tmp_path_factory, stored):
+    folder, pictures = tmp_path_factory.mktemp("gallery"), [Picture(str(n), x, {"n": n}) for n, x in enumerate(stored)]
+    write(folder, pictures[:1], {})
+    for more in pictures[1:2], pictures[2:]:
+        append(Gallery.open(folder), more, {})
+    gallery = Gallery.open(folder)
+    assert [gallery.record(id) for id in gallery] == pictures
+
+
+def test_a_gallery_of_format_1_can_grow(tmp_path):
+    old = Gallery.open(shutil.copytree(Path(__file__).parents[1] / "samples" / "gallery-1", tmp_path / "old"))
+    append(old, [Picture("new", CAT.graph, {}, np.ones(2), np.ones(1))], old.about)
+    assert dict(Gallery.open(old.folder)) == dict(old) | {"new": CAT.graph}
+
+
+def test_a_failed_append_leaves_the_gallery_whole_and_able_to_grow(tmp_path):
+    write(tmp_path, [DOG], {})
+    with pytest.raises(ScenehopError, match="Two pictures"):
+        append(Gallery.open(tmp_path), [*(Picture(str(n), scene("cow")) for n in range(600)), DOG], {})
+    append(Gallery.open(tmp_path), [CAT], {})
+    assert dict(Gallery.open(tmp_path)) == {"dog.jpg": DOG.graph, "cat.jpg": CAT.graph}
+
+
+def test_files_that_a_backup_shares_are_not_added_to(tmp_path):
+    write(tmp_path / "live", [DOG], {})
+    shutil.copytree(tmp_path / "live", tmp_path / "backup", copy_function=os.link)
+    assert not Gallery.open(tmp_path / "live").can_grow()
+
+
+def test_large_embeddings_are_read_whole_only_on_request(tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "_QUICKLY_READ", 0)
+    write(tmp_path, [Picture("a", DOG.graph, look=np.ones(4))], {})
+    (looks := next(tmp_path.glob("data-*/looks"))).write_bytes(bytes(16))
+    assert list(Gallery.open(tmp_path)) == ["a"]
+    with pytest.raises(ScenehopError, match="damaged"):
+        store.Store(tmp_path, thorough=True)
+    looks.write_bytes(bytes(8))
+    with pytest.raises(ScenehopError, match="damaged"):
+        Gallery.open(tmp_path)
+
+
+@pytest.mark.parametrize(("stored", "typed"), [("e\u0301te\u0301.jpg", "\xe9t\xe9.jpg"), ("\xe9.jpg", "e\u0301.jpg")])
+def test_an_id_is_found_however_its_accents_are_typed(make_gallery, stored, typed):
+    gallery = make_gallery({"other": CAT.graph, stored: DOG.graph})
+    assert typed in gallery and gallery[typed] == DOG.graph and gallery.own_id(typed) == stored
+    both = make_gallery({stored: DOG.graph, typed: CAT.graph})
+    assert (both[stored], both[typed]) == (DOG.graph, CAT.graph)
+
+
+def test_a_mistyped_folder_is_called_missing(tmp_path):
+    with pytest.raises(ScenehopError, match="There is no gallery or folder"):
+        Gallery.open(tmp_path / "Picturs")
+
+
+@pytest.mark.parametrize("content", ['{"title": "Summer", "format": "grid"}', "[1]", "", '{"format": 3}'])
+def test_another_programs_gallery_json_makes_no_gallery(tmp_path, content):
+    (tmp_path / "gallery.json").write_text(content)
+    assert is_photo_folder(tmp_path)
+    for attempt in (lambda: Gallery.open(tmp_path), lambda: write(tmp_path, [CAT], {})):
+        with pytest.raises(ScenehopError, match="not a gallery"):
+            attempt()
+    assert (tmp_path / "gallery.json").read_text() == content
 
 
 def test_a_copy_without_the_place_keeps_the_rest():

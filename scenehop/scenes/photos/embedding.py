@@ -1,28 +1,29 @@
 """What the rest of Scenehop asks of the models. Each function imports torch only when it is called."""
 
 import io
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from scenehop.errors import ScenehopError
 from scenehop.gallery.pictures import Photo, open_photo
-from scenehop.gallery.store import Picture
+from scenehop.gallery.store import Picture, Store
+from scenehop.graph import Graph
+from scenehop.models.embedders import embedder_of
 from scenehop.scenes.photos import vocabulary
+from scenehop.scenes.photos.own_parser import OwnParser
+from scenehop.scenes.photos.steps import embedding_step, parser_step, with_steps
 
 PIXELS = {False: 360 * 360, True: 640 * 480}  # the least that the quick pass and the refining one want of a photo
 _BATCH = 8
 
 
 def parse_photos(photos: Sequence[Photo], *, refined: bool = True) -> list[Picture]:
-    """Their ids are empty."""
+    """Parses each photo into a Picture. The caller sets the ids."""
     if not photos:
         return []
     from scenehop.scenes.photos.parser import parse
@@ -38,8 +39,15 @@ def parse_image(image: Image.Image) -> Picture:
     return parse_photos([Photo(image.convert("RGB"), None)])[0]
 
 
-def parse_upload(data: bytes) -> Picture:
-    return parse_photos([open_photo(io.BytesIO(data), PIXELS[True])])[0]
+def parse_upload(data: bytes, gallery: Store | None = None, parser: OwnParser | None = None) -> Picture:
+    """Parses a file's bytes into a picture to search `gallery` from, with the embedding that its pictures have.
+
+    The graph is the built-in parser's unless `parser` is given: a gallery's own word is not enough to run one.
+    """
+    steps = [embedding_step(model, gallery.about)] if gallery and (model := embedder_of(gallery.about)) else []
+    steps += [parser_step(parser)] if parser else []
+    photo = open_photo(io.BytesIO(data), max([PIXELS[True], *(step.pixels for step in steps)]))
+    return with_steps(parse_photos([photo]), [photo.image], steps)[0]
 
 
 @lru_cache(1024)
@@ -63,28 +71,6 @@ def embed_pictures(images: Iterable[Image.Image]) -> NDArray[np.float32]:
     return np.array(looks, np.float32)
 
 
-def with_looks(pictures: Iterable[Picture], images: Path) -> Iterator[Picture]:
-    """One whose file cannot be read is named, and keeps its graph with a look of zeros, which resembles nothing."""
-    pictures, embedded, unread = iter(pictures), 0, 0
-    while batch := list(islice(pictures, _BATCH)):
-        photos = {n: photo for n, picture in enumerate(batch) if (photo := _photo(picture, images))}
-        looks = np.zeros((len(batch), vocabulary.width()), np.float32)
-        if photos:
-            looks[list(photos)] = embed_pictures(photo.image for photo in photos.values())
-        embedded, unread = embedded + len(photos), unread + len(batch) - len(photos)
-        yield from (replace(picture, look=look) for picture, look in zip(batch, looks, strict=True))
-    if unread and not embedded:
-        raise ScenehopError(f"None of the {unread:,} pictures could be read below {images}. Is --images right?")
-
-
-def _photo(picture: Picture, images: Path) -> Photo | None:
-    from scenehop.gallery import stays_inside
-
-    file = picture.info.get("file", picture.id)
-    try:
-        if not stays_inside(file):
-            raise ScenehopError("Its file lies outside the folder of pictures.")
-        return open_photo(images / file, PIXELS[False])
-    except ScenehopError as error:
-        print(f"No embedding for {picture.id!r}. {error}", file=sys.stderr)
-        return None
+def embed_images(images: Sequence[Image.Image]) -> list[Picture]:
+    """What a gallery of given graphs keeps of each image. The caller sets the ids and the graphs."""
+    return [Picture("", Graph(), look=look) for look in embed_pictures(images)]

@@ -1,5 +1,6 @@
 """Which files a folder of photos holds now, and which parts of it cannot be reached."""
 
+import hashlib
 import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -27,8 +28,18 @@ def signature(status: os.stat_result) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
+def size(signature: str) -> str:
+    """The part of a signature that a move or a copy keeps."""
+    return signature.partition(" ")[0]
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
 def scan(root: Path, drives: Collection[str] = ()) -> Scan:
-    """`drives` are those of the last scan: one whose folder is now empty is unplugged, not emptied."""
+    """Lists the files below `root`. Of the last scan's `drives`, one whose folder is now empty is unplugged."""
     found, visited = Scan(), set[tuple[int, int]]()
     folders, links = [("", root.stat().st_dev)], list[tuple[str, int]]()
     while folders or links:

@@ -33,9 +33,9 @@ class Progress:
 class Meter:
     """Counts one stage's photos, with a bar on a terminal."""
 
-    def __init__(self, stage: Stage, total: int) -> None:
+    def __init__(self, stage: Stage, total: int, title: str = "") -> None:
         self.progress = Progress(stage, 0, total)
-        title = "Indexing (pass 1 of 2)" if stage == "reading" else "Adding detail (pass 2 of 2)"
+        title = title or ("Indexing (pass 1 of 2)" if stage == "reading" else "Adding detail (pass 2 of 2)")
         self._bar = tqdm(desc=title, total=total, unit=" photos", smoothing=0.05, disable=None if total else True)
         self._first: tuple[float, int] | None = None  # the first batch also loads the models, so it sets no pace
 
