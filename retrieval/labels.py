@@ -1,9 +1,8 @@
 """How well each label of a gallery answers to a word."""
 
-import difflib
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -11,20 +10,29 @@ from numpy.typing import NDArray
 
 from scenehop.gallery.store import Store
 from scenehop.language import lexicon
+from scenehop.language.spelling import respell
 
 Row = NDArray[np.float32]
 
 BROADER = 0.5  # the least credit of a dog for "puppy"
 KINDRED = 0.45  # the most credit of a cat for "dog"
-_MISSPELT = 0.8
+_PICTURES_ASKED = 200  # for the sense of an ambiguous name
 
 
 class Labels:
     """The names, the attributes or the predicates of one gallery."""
 
-    def __init__(self, labels: Sequence[str], words: lexicon.Words, uses: NDArray[np.integer], pictures: int) -> None:
+    def __init__(
+        self,
+        labels: Sequence[str],
+        words: lexicon.Words,
+        uses: NDArray[np.integer],
+        pictures: int,
+        settled: Mapping[str, tuple[str, ...]] | None = None,
+    ) -> None:
+        """`settled` gives the senses that ambiguous labels have in this gallery."""
         self.words = words
-        self.senses = [self.senses_of(label) for label in labels]
+        self.senses = [(settled or {}).get(label) or self.senses_of(label) for label in labels]
         self.uses = np.bincount(uses, minlength=len(labels))
         self.kinds: dict[str, list[int]] = defaultdict(list)  # the labels that are the word or a kind of it
         self.equals: dict[str, list[int]] = defaultdict(list)
@@ -44,13 +52,12 @@ class Labels:
     def _resolve(self, word: str) -> tuple[str, ...]:
         """The word's senses. One that nobody knows is taken for a kind of the label that it nearly spells."""
         senses = self.senses_of(word)
-        if len(senses) > 1 or senses[0] in self.kinds or senses[0] in self.words.parents or len(word) < 5:
+        if len(senses) > 1 or senses[0] in self.kinds:
             return senses
-        candidates = [label for label in self.kinds if label[:1] == senses[0][:1]]
-        return senses + tuple(difflib.get_close_matches(senses[0], candidates, 1, _MISSPELT))
+        return tuple(dict.fromkeys([senses[0], respell(senses[0], among=self.kinds)]))
 
     def _credits(self, word: str, narrower: float) -> Row:
-        """For each label: 1 if it is the word, `narrower` if a kind of it, less if it is broader or akin, else 0."""
+        """For each label: 1 if it is the word, `narrower` for a kind or a rewording, less if broader or akin."""
         if lexicon.has_alternatives(word):
             return np.max([self.credits(each, narrower) for each in lexicon.alternatives(word)], axis=0)
         row = np.zeros(len(self.senses), np.float32)
@@ -63,6 +70,8 @@ class Labels:
             )
             row[kinds] = np.maximum(row[kinds], KINDRED * specificity)
             row[equals] = BROADER + 0.3 * specificity
+        for rewording in self.words.rewordings(own):
+            row[self.equals.get(rewording, [])] = narrower
         row[self.kinds.get(own, [])] = narrower
         row[self.equals.get(own, [])] = 1
         return row
@@ -77,7 +86,7 @@ class Vocabulary:
     def __init__(self, store: Store) -> None:
         packed, pictures = store.packed, len(store)
         predicates = packed.relations[:, 1]
-        self.names = Labels(store.names, lexicon.names(), packed.names, pictures)
+        self.names = Labels(store.names, lexicon.names(), packed.names, pictures, _settled_names(store))
         self.attributes = Labels(store.attributes, lexicon.attributes(), packed.attributes, pictures)
         self.predicates = Labels(store.predicates, lexicon.predicates(), predicates, pictures)
         # A dog that is "sitting on" a sofa is "sitting".
@@ -85,3 +94,15 @@ class Vocabulary:
         self.verbs = Labels(verbs, lexicon.attributes(), predicates[:0], pictures)
         self.name_rarities = np.array([self.names.rarity(name) for name in store.names], np.float32)
         self.counts = np.array([lexicon.count(label) for label in store.attributes], np.int32)
+
+
+def _settled_names(store: Store) -> dict[str, tuple[str, ...]]:
+    """For each name such as "mouse", the senses that it has in most of its pictures."""
+    words, names, starts = lexicon.names(), store.packed.names, store.packed.object_starts
+    settled = {}
+    for number, label in enumerate(store.names):
+        if words.is_ambiguous(label) and len(objects := np.flatnonzero(names == number)):
+            rows = np.searchsorted(starts, objects[:: len(objects) // _PICTURES_ASKED + 1], side="right") - 1
+            companions = ([store.names[n] for n in names[starts[row] : starts[row + 1]]] for row in rows)
+            settled[label] = Counter(words.among(label, each) for each in companions).most_common(1)[0][0]
+    return settled

@@ -57,7 +57,7 @@ class Shortlist:
             np.array([_hash(senses[0]) for senses in names.senses], np.int32),
             _padded(map(_hash, senses) for senses in vocabulary.attributes.senses),
             _padded(map(_hash, senses) for senses in vocabulary.predicates.senses),
-            _padded(map(_hash, _converses(senses)) for senses in vocabulary.predicates.senses),
+            _padded(map(_hash, lexicon.predicates().converses(senses)) for senses in vocabulary.predicates.senses),
             vocabulary.counts,
         )
         self._bits = Bits(len(store), codes)
@@ -147,11 +147,6 @@ def _options(part: Wish) -> list[Wish]:
 
 def _hash(word: str) -> int:
     return zlib.crc32(word.encode("utf-8", "surrogatepass")) >> 1
-
-
-def _converses(senses: Sequence[str]) -> list[str]:
-    """The predicates that hold with the ends exchanged."""
-    return [word for word, converse in lexicon.predicates().remark.items() if converse in senses]
 
 
 def _padded(lists: Iterable[Iterable[int]]) -> Ints:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
-from difflib import get_close_matches
 from itertools import combinations, count, groupby
 
 from scenehop.editor.edit import Edit, Step
@@ -12,11 +10,10 @@ from scenehop.editor.programs.engine import MEANINGS, Change, Engine, Trace, lin
 from scenehop.editor.programs.generator import ProgramGenerator, tokenise
 from scenehop.editor.programs.language import KIND, LABELS, REFUSE, THEN, Filters, Hop, Program, read, split
 from scenehop.graph import Graph
-from scenehop.language import lexicon
+from scenehop.language.spelling import respell
 
 LONGEST = 120  # words
 SURE = 0.5  # below this probability a reading is not acted on
-TYPO = 0.82  # how like a known word an unknown one must be to pass for it
 HELP = 'Try "remove the cube", "make the small thing red" or "add a metal sphere left of the cylinder".'
 
 
@@ -48,7 +45,7 @@ class ProgramEditor:
         for n, word in enumerate(words):
             if word in self.generator.words:
                 continue
-            if not (meant := _meant(word, self.generator.words)):
+            if (meant := respell(word, among=self.generator.words)) == word:
                 known = "; ".join(", ".join(LABELS[kind]) for kind in ("shape", "colour", "size", "material"))
                 raise Refusal(f'This gallery does not know the word "{word[:40]}". Its things are: {known}. {HELP}')
             words[n] = meant
@@ -134,14 +131,6 @@ class _Work:
     def _apply(self, engine: Engine, change: Change) -> None:
         self.steps.append(Step(change.action + (f"[{', '.join(change.labels)}]" if change.labels else ""), self.it))
         self.edited = engine.apply(change, self.it[0])
-
-
-def _meant(word: str, known: Iterable[str]) -> str:
-    """The known word that this one is a slip for, if any. "Black" is none for "back", nor "unshiny" for "shiny"."""
-    tables = lexicon.names(), lexicon.attributes(), lexicon.predicates()
-    if len(word) <= 4 or any(word in table.main for table in tables):
-        return ""
-    return "".join(get_close_matches(word, [each for each in known if each[0] == word[0]], 1, TYPO))
 
 
 def _ending_in_it(chain: tuple[Hop, ...]) -> tuple[Hop, ...]:

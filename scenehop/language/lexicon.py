@@ -1,102 +1,213 @@
-"""What labels mean: synonyms, plurals and broader words, read from the tables in assets/vocabulary."""
+"""What labels mean: their synonyms, their broader words, and the amounts and settings that they stand for."""
 
 import math
 import re
 import unicodedata
 from collections import Counter
-from functools import cache, lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property, lru_cache
 
-from scenehop.assets import ASSETS, read_table
+from scenehop.assets import read_table
 from scenehop.graph import Graph
+from scenehop.language import class_names
+from scenehop.language.nouns import plural as plural
+from scenehop.language.nouns import singular as singular
+from scenehop.language.nouns import with_article as with_article
+from scenehop.language.nouns import with_count as with_count
+from scenehop.language.quantities import MANY as MANY
+from scenehop.language.quantities import count as count
+from scenehop.language.quantities import quantity as quantity
+from scenehop.language.tables import VOCABULARY, listed, table
 
-VOCABULARY = ASSETS / "vocabulary"
 OR = " or "
-MANY = 5  # the count that "many" stands for in a picture
+SEVERAL = "several"  # the remark of a name with several senses, which its kinds do not inherit
 
-_IRREGULAR = {
-    "people": "person", "men": "man", "women": "woman", "children": "child", "feet": "foot", "teeth": "tooth",
-    "geese": "goose", "mice": "mouse", "leaves": "leaf", "knives": "knife", "shelves": "shelf", "wolves": "wolf",
-    "calves": "calf", "loaves": "loaf", "scarves": "scarf", "cacti": "cactus", "oxen": "ox", "sheep": "sheep",
-    "fish": "fish", "deer": "deer",
-}  # fmt: skip
-_UNCOUNTED = {
-    "autumn", "bread", "broccoli", "cheese", "clothing", "coffee", "corn", "day", "fire", "fog", "food", "fruit",
-    "furniture", "grass", "hair", "ice", "indoors", "inside", "juice", "lightning", "luggage", "meat", "milk", "night",
-    "outside", "pasta", "rain", "rice", "sand", "sky", "smoke", "snow", "soup", "space", "summer", "tea", "traffic",
-    "underwater", "water", "wine", "winter",
-}  # fmt: skip
-_UNIQUE = {"earth", "moon", "ocean", "sea", "sun"}
-_NUMBER_WORDS = "one two three four five six seven eight nine ten eleven twelve"
-_QUANTITIES = (
-    {word: str(count) for count, word in enumerate(_NUMBER_WORDS.split(), 1)}
-    | {"single": "1", "pair": "2", "couple": "2", "dozen": "12", "more": "more", "fewer": "fewer", "less": "fewer"}
-    | dict.fromkeys(["many", "several", "multiple", "lots", "lots of", "a lot", "numerous"], "many")
-)
+_IMITATIONS = {"toy", "stuffed", "plush", "inflatable", "lego", "model", "origami", "rubber", "gummy"}
+_VAGUE_SETTINGS = {"indoors", "outdoors", "landscape", "event", "season", "time of day"}
+_IMITATED = {"animal", "person", "vehicle", "weapon"}
 
 
 class Words:
-    """One table: each row is a word, its synonyms, the broader words that it is a kind of, and a remark."""
+    """The names, the attributes or the predicates. `main`, `parents` and `remark` hold the common words only."""
 
-    def __init__(self, table: str, *, nouns: bool = False) -> None:
-        self.nouns = nouns
-        self.main: dict[str, str] = {}
-        self.parents: dict[str, list[str]] = {}
-        self.remark: dict[str, str] = {}
-        for cells in read_table(VOCABULARY / table):
-            word, synonyms, parents, self.remark[word] = [*cells, "", "", ""][:4]
-            self.main |= dict.fromkeys([word, *filter(None, synonyms.split(", "))], word)
-            self.parents[word] = parents.split(", ") if parents else []
+    def __init__(self, name: str) -> None:
+        self._table = table(name)
+        self.main, self.parents, self.remark = self._table.main, self._table.parents, self._table.remark
         self.canonical = lru_cache(50_000)(self._canonical)
         self.senses = lru_cache(50_000)(self._senses)
-        self._kinds = Counter(sense for word in self.parents for sense in self._ancestors(word))
+        self._ancestors = lru_cache(50_000)(self._find_ancestors)
 
-    def _canonical(self, label: str) -> str:
-        """The main word for a label. One that the table lacks stands for itself, in lower case and singular."""
-        word = " ".join(unicodedata.normalize("NFKC", label).casefold().replace("_", " ").split()).removesuffix(".")
-        if word in self.main:
-            return self.main[word]
-        word = word.replace("-", " ")
-        word = singular(word) if self.nouns else word
-        return self.main.get(word, word)
+    def knows(self, label: str) -> bool:
+        """Whether the label is one of the common or the rarer words, in any form."""
+        return self.canonical(label) in self._table
 
     def is_a(self, label: str, other: str) -> bool:
         return any(self.canonical(each) in self.senses(label) for each in alternatives(other))
+
+    def rewordings(self, word: str) -> list[str]:
+        """The labels that say the same as a main word in practice, though they are no kind of it: "on" for "riding"."""
+        return self._table.rewordings.get(word, [])
 
     def specificity(self, word: str) -> float:
         """1 for a word with no kinds under it, towards 0 for the broadest."""
         return 1 - math.log(self._kinds[word] or 1) / math.log(len(self.parents))
 
-    def _senses(self, label: str) -> tuple[str, ...]:
-        """The label's main word, then every broader one, narrowest first.
+    @cached_property
+    def _kinds(self) -> Counter[str]:
+        return Counter(sense for word in self.parents for sense in self._ancestors(word))
 
-        An unknown phrase is a kind of its longest known ending: "old tennis racket" of a racket, "perched on" of on.
-        """
+    def _canonical(self, label: str) -> str:
+        """The main word for a label. One that the table lacks stands for itself, in lower case."""
+        word = _plain(label)
+        return self.main.get(word) or self._table.main_word(word := word.replace("-", " ")) or word
+
+    def _senses(self, label: str) -> tuple[str, ...]:
+        """The label's main word, then every broader one, narrowest first."""
         word = self.canonical(label)
-        head = word
-        while head not in self.parents and " " in head:
-            head = self.canonical(head.partition(" ")[2])
-        broader = self._ancestors(head) - {word}
+        broader = self._broader(label) - {word}
         return word, *sorted(broader, key=lambda each: (len(self._ancestors(each)), each), reverse=True)
 
-    def _ancestors(self, word: str) -> set[str]:
-        return {word}.union(*map(self._ancestors, self.parents.get(word, ())))
+    def _broader(self, label: str) -> frozenset[str]:
+        """An unknown phrase is a kind of its longest known ending: "old racket" of a racket, "dozing on" of on."""
+        head = self.canonical(label)
+        while head not in self._table and " " in head:
+            head = self.canonical(head.partition(" ")[2])
+        return self._ancestors(head)
+
+    def _find_ancestors(self, word: str) -> frozenset[str]:
+        """A main word, and all that it is a kind of."""
+        parents = self._table.broader(word)
+        inherited = ({each} if self.remark.get(each) == SEVERAL else self._ancestors(each) for each in parents)
+        return frozenset({word}.union(*inherited))
+
+
+class Names(Words):
+    """Also reads plurals, the class names of data sets, and adjectives that stand for a setting."""
+
+    def among(self, label: str, companions: Iterable[str]) -> tuple[str, ...]:
+        """The senses of a label among other names: a mouse beside a keyboard is a device, and otherwise an animal."""
+        if not self.is_ambiguous(label):
+            return self.senses(label)
+        word, around = self.canonical(label), {sense for each in companions for sense in self.senses(each)}
+        meant = next(sense for sense, cues in _readings()[word] if not cues or not around.isdisjoint(cues))
+        return word, *(sense for sense in self.senses(meant) if sense != word)
+
+    def is_ambiguous(self, label: str) -> bool:
+        """Whether only the things around it can tell which thing the label means."""
+        return len(self.senses(label)) == 1 and self.canonical(label) in _readings()
+
+    def _canonical(self, label: str) -> str:
+        """A list of synonyms stands for the word that most of them mean, a common word before a rare one."""
+        if (word := _plain(label)) in self.main:
+            return self.main[word]
+        votes = Counter(map(self._main_word, class_names.read(word).words))
+        return max(votes, key=lambda each: (each in self.parents, votes[each], each in self._table))
+
+    def _main_word(self, phrase: str) -> str:
+        first, _, last = phrase.partition("-")
+        if first in self.main and attributes().remark.get(attributes().main.get(last, "")) == "material":
+            phrase = f"{last} {first}"  # wall-brick
+        spaced = phrase.replace("-", " ")
+        word = singular(spaced)
+        forms = phrase, spaced, word
+        common = next(filter(None, map(self.main.get, forms)), None) or self._closed_up.get(word.replace(" ", ""))
+        setting = _things().get(re.sub(r" (day|weather)$", "", word))
+        return common or setting or self._table.main_word(word) or word
+
+    @cached_property
+    def _closed_up(self) -> dict[str, str]:
+        """The common names of several words without their spaces, as in `diningtable` and `TrafficLight`."""
+        return {word.replace(" ", ""): main for word, main in self.main.items() if " " in word}
+
+    def _broader(self, label: str) -> frozenset[str]:
+        word, written = self.canonical(label), class_names.read(_plain(label))
+        senses = super()._broader(re.sub(r"(?<=[a-z]{3}) ?\d+$", "", word))  # "dog 2" is a dog
+        if word not in self._table and word.partition(" ")[0] in _IMITATIONS and senses & _IMITATED:
+            return self._ancestors("toy") | {self.canonical(word.partition(" ")[2])} - _IMITATED
+        for other in map(self._main_word, written.words if len(written.words) > 1 else ()):
+            # The rarer synonyms in a list have senses that the list does not mean: "bus, autobus, coach".
+            if written.is_union or senses & self._ancestors(other):
+                senses |= self._ancestors(other)
+            elif len(written.words) == 2:
+                senses |= {other}
+        if written.qualifier:
+            return self._qualified(word, written.qualifier) or senses
+        return self._ancestors(self._table.main_word(_plain(label)) or word) if ".n." in label else senses
+
+    def _qualified(self, word: str, qualifier: str) -> frozenset[str]:
+        """The senses of a word that suit the qualifier in its brackets; empty if that settles nothing."""
+        if phrase := self.main.get(f"{qualifier.split()[0]} {word}"):  # mouse (computer equipment)
+            return self._ancestors(phrase)
+        kinds = frozenset(each for each in self.senses(qualifier) if each in self.parents)
+        suiting = [senses for senses in map(self._ancestors, self._table.broader(word)) if senses & kinds]
+        return kinds.union(*suiting) if self.remark.get(word) == SEVERAL or not suiting else frozenset()
+
+
+class Predicates(Words):
+    """Each one's remark is its converse, if it has one. A converse may have alternatives: "under or wearing"."""
+
+    def converses(self, senses: Sequence[str]) -> list[str]:
+        """The predicates that a label with these senses meets when its ends are exchanged."""
+        met = [*senses, *(word for word in self.parents if senses[0] in self.rewordings(word))]
+        return list(dict.fromkeys(word for sense in met for word in self._met_in_reverse.get(sense, ())))
+
+    @cached_property
+    def _met_in_reverse(self) -> dict[str, list[str]]:
+        met: dict[str, list[str]] = {}
+        for word, converse in self.remark.items():
+            for each in alternatives(converse):
+                met.setdefault(each, []).append(word)
+        return met
 
 
 @cache
-def names() -> Words:
-    return Words("names.tsv", nouns=True)
+def names() -> Names:
+    return Names("names")
 
 
 @cache
 def attributes() -> Words:
     """Each one's remark is its kind: colour, pose, …"""
-    return Words("attributes.tsv")
+    return Words("attributes")
 
 
 @cache
-def predicates() -> Words:
-    """Each one's remark is its converse, if it has one."""
-    return Words("relations.tsv")
+def predicates() -> Predicates:
+    return Predicates("relations")
+
+
+def _plain(label: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().replace("_", " ").split()).removesuffix(".")
+
+
+@cache
+def _readings() -> dict[str, list[tuple[str, list[str]]]]:
+    readings: dict[str, list[tuple[str, list[str]]]] = {}
+    for word, sense, *cues in read_table(VOCABULARY / "ambiguous.tsv"):
+        readings.setdefault(word, []).append((sense, listed("".join(cues))))
+    return readings
+
+
+@cache
+def _things() -> dict[str, str]:
+    return {each: thing for thing, adjectives in read_table(VOCABULARY / "settings.tsv") for each in listed(adjectives)}
+
+
+def thing_of(adjective: str) -> str:
+    """The weather, time, season or place that a word stands for: "rain" for "rainy" or "rain". Empty for "red"."""
+    thing = _things().get(attributes().canonical(adjective)) or names().canonical(adjective)
+    return thing if thing in _things().values() or setting_kind(thing) else ""
+
+
+def setting_kind(label: str) -> str:
+    """Which exclusive kind of setting a name or adjective is: "time of day", "season", "weather", "place" or "".
+
+    A picture has one of each kind. Clouds, indoors and outdoors go with most others, and so have no kind.
+    """
+    word, *broader = names().senses(label)
+    if kind := next((each for each in ("time of day", "season", "weather") if each in broader), ""):
+        return kind
+    return "place" if "setting" in broader and "event" not in broader and word not in _VAGUE_SETTINGS else ""
 
 
 def alternatives(label: str) -> list[str]:
@@ -106,56 +217,6 @@ def alternatives(label: str) -> list[str]:
 
 def has_alternatives(label: str) -> bool:
     return OR in label
-
-
-def singular(name: str) -> str:
-    """Of the last word: "puppies" is "puppy" and "young men" "young man"; "scissors" and "bus" stay."""
-    start, space, last = name.rpartition(" ")
-    if last in _IRREGULAR:
-        return start + space + _IRREGULAR[last]
-    known = names().main
-    if name in known or last in known or len(last) < 3 or not last.endswith("s"):
-        return name
-    guesses = [last[:-1], last[:-2] if last.endswith("es") else last, re.sub("ies$", "y", last), last]
-    for guess in guesses:
-        if guess in known or start + space + guess in known:
-            return start + space + guess
-    return start + space + re.sub(r"(?<=ss|ch|sh|.x)es$|(?<![sui])s$", "", guesses[2])
-
-
-def plural(name: str) -> str:
-    start, space, last = name.rpartition(" ")
-    if last in _UNCOUNTED or _is_plural(last):
-        return name
-    irregular = next((many for many, one in _IRREGULAR.items() if one == last), None)
-    return start + space + (irregular or re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|x|ch|sh)$", r"\1e", last)) + "s")
-
-
-@lru_cache(10_000)
-def with_article(name: str) -> str:
-    """So "an apple", but "snow" and "scissors" as they are."""
-    last = name.rpartition(" ")[2]
-    if name in _UNIQUE:
-        return f"the {name}"
-    article = "an" if re.match(r"hour|(?!uni|eu|uk|ufo|ut[ei]|us[eb]|ewe)[aeiou]", name) else "a"
-    return name if last in _UNCOUNTED or _is_plural(last) else f"{article} {name}"
-
-
-def _is_plural(word: str) -> bool:
-    return _IRREGULAR.get(word, word) != word or bool(re.search(r"[^sua]s$", word))
-
-
-def quantity(attribute: str) -> str | None:
-    """Gives "3", "many", "more" or "fewer" if the attribute is a quantity, however it is written."""
-    word = attribute.casefold()
-    return str(int(word)) if word.isdecimal() and len(word) < 4 else _QUANTITIES.get(word)
-
-
-@lru_cache(10_000)
-def count(attribute: str) -> int:
-    """How many things an object with this attribute stands for; 0 if it does not say."""
-    amount = quantity(attribute) or ""
-    return int(amount) if amount.isdecimal() else MANY if amount == "many" else 0
 
 
 def split(phrase: str) -> tuple[str, tuple[str, ...]]:
@@ -174,7 +235,9 @@ def is_a(name: str, other: str) -> bool:
 
 
 def how_many(graph: Graph, name: str) -> int:
-    return sum(max([1, *map(count, item.attributes)]) for item in graph.objects if is_a(item.name, name))
+    wanted, labels = {*map(names().canonical, alternatives(name))}, [item.name for item in graph.objects]
+    found = (item for item in graph.objects if not wanted.isdisjoint(names().among(item.name, labels)))
+    return sum(max([1, *map(count, item.attributes)]) for item in found)
 
 
 def are_alike(a: str, b: str) -> bool:

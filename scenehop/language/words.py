@@ -4,14 +4,15 @@ import re
 from functools import cache, lru_cache
 
 from scenehop.language import lexicon
+from scenehop.language.nouns import irregular_singular
+from scenehop.language.nouns import plural as plural
+from scenehop.language.nouns import singular as singular
 
 NUMBERS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 WORD = re.compile(r"\w+|[^\w\s]")
 FILLER = frozenset(["a", "an", "the", "is", "are", "be", "of", "to", "and", "some"])
 
 _SAME = {word: str(value) for value, word in enumerate(NUMBERS, 1)} | {
-    "people": "person", "men": "man", "women": "woman", "children": "child", "feet": "foot", "teeth": "tooth",
-    "geese": "goose", "mice": "mouse", "leaves": "leaf", "knives": "knife", "shelves": "shelf", "wolves": "wolf",
     "single": "1", "pair": "2", "couple": "2", "several": "many", "multiple": "many", "less": "fewer",
     "grey": "gray", "wooden": "wood", "lying": "lay", "lie": "lay", "middle": "center", "centre": "center",
     "onto": "on", "atop": "on", "upon": "on", "into": "in", "inside": "in", "beside": "near", "next": "near",
@@ -19,13 +20,11 @@ _SAME = {word: str(value) for value, word in enumerate(NUMBERS, 1)} | {
     "has": "with", "have": "with", "having": "with",
 }  # fmt: skip
 
-plural = lru_cache(100_000)(lexicon.plural)
-singular = lru_cache(100_000)(lexicon.singular)
-
 
 @lru_cache(100_000)
 def stem(word: str) -> str:
-    word = _SAME.get(word, word)
+    """A key that the forms of a word share, as do a few near-synonyms. It need not be a word."""
+    word = _SAME.get(word) or irregular_singular(word) or word
     if len(word) > 3:
         word = re.sub(r"ies$", "y", word)
         word = re.sub(r"(?<=...)(ing|ed|es)$|(?<!s)s$", "", word)

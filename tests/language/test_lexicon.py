@@ -1,0 +1,155 @@
+import pytest
+
+from scenehop.graph import Graph, Object
+from scenehop.language import lexicon
+from scenehop.language.spelling import respell
+
+
+@pytest.mark.parametrize(
+    ("one", "many"),
+    [
+        ("puppy", "puppies"),
+        ("bus", "buses"),
+        ("horse", "horses"),
+        ("young man", "young men"),
+        ("sheep", "sheep"),
+        ("snowman", "snowmen"),
+        ("potato", "potatoes"),
+        ("lens", "lenses"),
+        ("human", "humans"),
+        ("zorb", "zorbs"),
+    ],
+)
+def test_singulars_and_plurals(one, many):
+    assert (lexicon.singular(many), lexicon.singular(one), lexicon.plural(one)) == (one, one, many)
+
+
+def test_a_label_is_a_kind_of_its_synonyms_and_broader_words_only():
+    is_a = lexicon.names().is_a
+    assert all(
+        [is_a("Sofas", "couch"), is_a("puppy", "animals"), is_a("battered old racket", "racket"), is_a("tv", "telly")]
+    )
+    assert not any([is_a("dog", "puppy"), is_a("hot dog", "dog"), is_a("teddy bear", "animal"), is_a("man", "animal")])
+
+
+def test_case_accents_and_a_full_stop_do_not_change_a_word():
+    assert {lexicon.names().canonical(label) for label in ("Dog.", "ｄｏｇ", " DOGS ")} == {"dog"}
+    assert lexicon.names().is_a("pin\u0303ata", "piñata")
+
+
+def test_the_article_follows_the_sound():
+    said = ["an umbrella", "a unicorn", "an hourglass", "a house", "the moon", "snow", "scissors"]
+    assert [lexicon.with_article(phrase.split()[-1]) for phrase in said] == said
+
+
+def test_a_phrase_splits_into_name_and_attributes():
+    assert lexicon.split("big red cars") == ("car", ("big", "red"))
+    assert lexicon.split("hot dogs") == ("hot dog", ())
+
+
+@pytest.mark.parametrize("words", [lexicon.names(), lexicon.attributes(), lexicon.predicates()])
+def test_every_broader_word_has_a_row_and_every_word_is_its_own(words):
+    assert {parent for parents in words.parents.values() for parent in parents} <= words.parents.keys()
+    assert [word for word in words.parents if words.canonical(word) != word] == []
+
+
+@pytest.mark.parametrize(
+    ("category", "members", "others"),
+    [
+        ("animals", "chicken, wombat, weasel, gecko, mole, cod, mantis", "mouse, toy horse, fried chicken, butcher"),
+        ("pet", "rottweiler, hamster", "lynx"),
+        ("bird", "kestrel, canary, chicken", "rubber duck"),
+        ("vehicle", "catamaran, rickshaw, helicopter", "toy train, racket"),
+        ("food", "chicken, quiche, kumquat, okra, salmon", "hen, cider"),
+        ("drink", "cider, whisky", "wine glass"),
+        ("footwear", "loafer, moccasin, wellies", "sock"),
+        ("instrument", "mandolin, bassoon, tuba", "chisel"),
+        ("tool", "chisel, trowel", "mandolin"),
+        ("plant", "peony, oak, acacia", "factory"),
+        ("person", "butcher, schoolboy, bridesmaid", "weasel, scarecrow"),
+        ("child", "schoolboy, toddler", "butcher"),
+    ],
+)
+def test_a_category_holds_rare_names_by_the_senses_that_a_picture_shows(category, members, others):
+    assert [name for name in members.split(", ") if not lexicon.is_a(name, category)] == []
+    assert [name for name in others.split(", ") if lexicon.is_a(name, category)] == []
+
+
+@pytest.mark.parametrize(
+    ("label", "meant", "not_meant"),
+    [
+        ("car_(automobile)", "car", "truck"),
+        ("tv/monitor", "television, monitor", "laptop"),
+        ("wall-other-merged", "wall", "other"),
+        ("floor-wood", "floor", "wood"),
+        ("dog.n.01", "dog, animal", "person"),
+        ("mouse.n.04", "computer mouse", "animal"),
+        ("mouse_(computer_equipment)", "mouse, electronics", "animal"),
+        ("bat_(animal)", "bat, animal", "baseball bat"),
+        ("Baseball_bat", "bat", "animal"),
+        ("chicken_(animal)", "bird", "food"),
+        ("fish_(food)", "fish, food", "animal"),
+        ("bus, autobus, coach", "bus", "person"),
+        ("diningtable", "table", "food"),
+        ("object--vehicle--car", "car", "object"),
+    ],
+)
+def test_class_names_are_read_as_data_sets_write_them(label, meant, not_meant):
+    assert all(lexicon.is_a(label, name) for name in meant.split(", "))
+    assert not lexicon.is_a(label, not_meant)
+
+
+@pytest.mark.parametrize("label", ["", " ", "()", "a ( )", ",", "--", "/", "-other", ".n.01", "toy", "s", "of"])
+def test_any_label_is_a_kind_of_itself(label):
+    assert lexicon.is_a(label, label)
+
+
+def test_a_mouse_is_told_by_the_things_around_it():
+    def animals(*names):
+        return lexicon.how_many(Graph(tuple(Object(n, name) for n, name in enumerate(names))), "animal")
+
+    assert (animals("mouse", "cheese"), animals("mouse", "keyboard")) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    "pair", ["vermilion red", "crimson red", "colossal big", "asleep sleeping", "mahogany wood", "sprinting running"]
+)
+def test_attributes_meet_by_meaning(pair):
+    assert lexicon.attributes().is_a(*pair.split())
+
+
+def test_weather_and_time_meet_as_names_and_as_adjectives():
+    things = {"rainy": "rain", "misty": "fog", "daylight": "day", "wintry": "winter", "red": "", "dog": ""}
+    assert {word: lexicon.thing_of(word) for word in things} == things
+    assert lexicon.is_a("sun", "sunny") and lexicon.is_a("drizzle", "rainy day")
+    assert lexicon.attributes().is_a("foggy", "mist")
+    kinds = {"sun": "weather", "rainy": "weather", "dusk": "time of day", "fall": "season", "beach": "place"}
+    assert {word: lexicon.setting_kind(word) for word in kinds} == kinds
+    assert not any(map(lexicon.setting_kind, ["dog", "outdoors", "party", "cloud"]))
+
+
+def test_every_way_to_give_a_limit_comes_to_one_form():
+    assert {lexicon.quantity(each) for each in ("at least three", "3 or more", "more than 2", "3+")} == {"at least 3"}
+    assert {lexicon.quantity(each) for each in ("At most 2", "up to two", "fewer than three")} == {"at most 2"}
+    assert not any(map(lexicon.quantity, ["someone", "2 legged", "1000", "at least", "#"]))
+
+
+def test_counts_read_as_english():
+    counts = [("sun", 0), ("sun", 2), ("potato", 2), ("furniture", 2), ("dogs", 1), ("slice of pizza", 3)]
+    assert [lexicon.with_count(*each) for each in counts] == [
+        "no sun", "2 suns", "2 potatoes", "2 pieces of furniture", "1 dog", "3 slices of pizza",
+    ]  # fmt: skip
+
+
+def test_slips_are_mended_to_given_words_but_real_words_are_not():
+    assert [respell(word, among=["elephant", "back", "shiny"]) for word in ("elefant", "black", "unshiny")] == [
+        "elephant", "black", "unshiny",
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize("words", [lexicon.names(), lexicon.attributes(), lexicon.predicates()])
+def test_the_derived_tables_fit_the_common_ones(words):
+    rare = words._table.rare
+    assert not rare.keys() & words.main.keys()
+    assert all(each in words._table for meaning in rare.values() for each in meaning.lstrip("=").split(", "))
+    assert all(words.senses(word) for word in rare)  # none is its own ancestor
