@@ -6,10 +6,11 @@ import re
 import tempfile
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from io import BufferedIOBase, BytesIO
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -29,7 +30,7 @@ _TEXT_OR_ODD_NUMBER = re.compile(
 _PARSER_ERRORS = ijson.JSONError, UnicodeDecodeError, SystemError  # the last is how ijson reports some overflows
 
 
-class TooDeep(ValueError):
+class TooDeep(ScenehopError):
     pass
 
 
@@ -59,7 +60,7 @@ class JsonFile:
     def records(self) -> Iterator[tuple[str, Callable[[], Any]]]:
         """Yields each record's place and a call that gives it, from JSON lines, one list, or indented records.
 
-        For a bad line the call raises ValueError, and the lines after it can still be read.
+        For a bad line the call raises ScenehopError, and the lines after it can still be read.
         """
         if self.first_lines() or self.first_character() not in (b"[", b"{"):
             return ((f"line {n}", partial(parsed, line)) for n, line in numbered_lines(self._rewound()))
@@ -90,6 +91,20 @@ class JsonFile:
     def keys(self) -> Iterator[tuple[str, str]]:
         """Every key at any depth, after its place."""
         return ((place, key) for place, event, key in self._streamed(ijson.parse) if event == "map_key")
+
+    def outer_keys(self) -> list[str]:
+        """The keys of the outermost object."""
+        events = self._streamed(lambda *file, **options: filterfalse(itemgetter(0), ijson.parse(*file, **options)))
+        return [key for _, event, key in events if event == "map_key"]
+
+    @contextmanager
+    def interrupted(self) -> Iterator[None]:
+        """Lets the file be read from its start in the middle of another reading, which then goes on."""
+        file, position = self._file, self._file.tell()
+        try:
+            yield
+        finally:
+            file.seek(position)
 
     def _streamed(self, parser: Callable[..., Iterator[Any]]) -> Iterator[Any]:
         if not self._nesting_checked:
@@ -193,17 +208,19 @@ def numbered_lines(stream: BufferedIOBase) -> Iterator[tuple[int, bytes]]:
 
 
 def parsed(line: bytes) -> Any:
-    """Parses one line. Raises ValueError, with a cause that is meant for users."""
+    """Parses one line. Raises ScenehopError with the cause alone, for the caller to name the line."""
     if len(line) > LONGEST_LINE:
-        raise ValueError(f"it is longer than {LONGEST_LINE // 10**6} MB")
+        raise ScenehopError(f"it is longer than {LONGEST_LINE // 10**6} MB")
     if line.count(b"[") + line.count(b"{") > DEEPEST:
         check_nesting(BytesIO(line))
     try:
         return json.loads(line.decode("utf-8-sig"))
     except UnicodeDecodeError:
-        raise ValueError("it is not UTF-8 text") from None
+        raise ScenehopError("it is not UTF-8 text") from None
     except json.JSONDecodeError as error:
-        raise ValueError(f"it is not valid JSON ({error.msg} at column {error.colno})") from None
+        raise ScenehopError(f"it is not valid JSON ({error.msg} at column {error.colno})") from None
+    except ValueError:
+        raise ScenehopError("it holds a number with thousands of digits") from None
 
 
 def check_nesting(stream: BufferedIOBase) -> None:

@@ -3,9 +3,9 @@
 import io
 import math
 import threading
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from datetime import datetime
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -14,11 +14,13 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
 from scenehop.errors import ScenehopError
+from scenehop.gallery.dates import iso_date
 
 MAX_PIXELS = 260_000_000
 SUFFIXES = frozenset(".jpg .jpeg .jpe .jfif .png .webp .heic .heif .hif .avif .tif .tiff .gif .bmp".split())  # noqa: SIM905
 _HUGE = 30_000_000  # pixels from which only one picture is decoded at a time
 _STRIP = 4_000_000  # pixels converted at a time, so that a panorama is never held twice
+_JPEG_END = b"\xff\xd9"
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT, 3: Image.Transpose.ROTATE_180, 4: Image.Transpose.FLIP_TOP_BOTTOM,
     5: Image.Transpose.TRANSPOSE, 6: Image.Transpose.ROTATE_270, 7: Image.Transpose.TRANSVERSE,
@@ -34,24 +36,29 @@ class Photo(NamedTuple):
     taken: str | None  # ISO date and time, by the camera's clock
 
 
+class Header(NamedTuple):
+    size: tuple[int, int]  # when upright
+    orientation: int  # EXIF's: from 5 to 8, the stored pixels lie on their side
+
+
 class Broken(ScenehopError):
     """The file was read, and holds no picture that can be decoded. Trying again will not help."""
 
 
 def open_picture(source: Source, size: int) -> Image.Image:
-    """No side is longer than `size`, and no metadata comes along."""
+    """Decodes a picture for showing: no side is longer than `size`, and no metadata comes along."""
     image = _decode(source, lambda width, height: max(width, height) / size).image
     image.thumbnail((size, size))
     return image
 
 
 def open_photo(source: Source, pixels: int) -> Photo:
-    """Shrunk as far as is cheap, to no fewer than `pixels`."""
+    """Decodes a photo for parsing, shrunk as far as is cheap but to no fewer than `pixels`."""
     return _decode(source, lambda width, height: math.sqrt(width * height / pixels))
 
 
 def is_picture(path: Path) -> bool:
-    """By its first bytes, whatever its name."""
+    """Whether a file begins as a picture does, whatever its name."""
     try:
         with _opened(path):
             return True
@@ -59,7 +66,47 @@ def is_picture(path: Path) -> bool:
         return False
 
 
+def read_header(path: Path) -> Header:
+    """Reads a picture's size and rotation without decoding it."""
+    with _opened(path) as image:
+        # Pillow gives a TIFF's size upright, and would decode a whole PNG to look for metadata at its end.
+        has_own = image.format != "TIFF" and (image.format != "PNG" or "exif" in image.info)
+        orientation = _exif(image).get(ExifTags.Base.Orientation) if has_own else 1
+        orientation = orientation if orientation in _UPRIGHT else 1
+        return Header((image.height, image.width) if orientation > 4 else image.size, orientation)
+
+
 def _decode(source: Source, excess: Callable[[int, int], float]) -> Photo:
+    try:
+        return _decode_whole(source, excess)
+    except Broken as error:
+        if "truncated" in str(error.__cause__) and (mended := _with_end_marker(source)):
+            return _decode_whole(mended, excess)
+        raise
+
+
+def _with_end_marker(source: Source) -> BinaryIO | None:
+    """A JPEG that lacks only its end marker, mended. None for one that lacks pixels too.
+
+    The decoder would fill in any missing pixels. So it is given two different paddings, which matter only if it does.
+    """
+    checksums = set()
+    with suppress(ScenehopError, OSError), _one_huge:
+        if not isinstance(source, Path):
+            source.seek(0)
+        data = (source.read_bytes() if isinstance(source, Path) else source.read()).removesuffix(b"\xff")
+        with _opened(io.BytesIO(data)) as image:
+            if image.format not in ("JPEG", "MPO"):
+                return None
+            end = _JPEG_END if image.info.get("progressive") else b""  # other JPEGs end with their last row
+        for padding in b"\x00", b"\xa7":
+            with _opened(io.BytesIO(data + padding * 32 + end)) as image:
+                checksums.add(zlib.crc32(image.tobytes()))
+        return io.BytesIO(data + _JPEG_END) if len(checksums) == 1 else None
+    return None
+
+
+def _decode_whole(source: Source, excess: Callable[[int, int], float]) -> Photo:
     with _opened(source) as image:
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
@@ -158,8 +205,13 @@ def _exif(image: Image.Image) -> Image.Exif:
 
 
 def _taken(image: Image.Image) -> str | None:
-    exif = _exif(image)
+    """The first of the camera's dates that is one. A camera whose clock was never set writes zeros or blanks."""
+    exif, details = _exif(image), {}
     with suppress(SyntaxError, ValueError, TypeError, KeyError):
-        stamp = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal) or exif[ExifTags.Base.DateTime]
-        return datetime.fromisoformat(stamp[:10].replace(":", "-") + stamp[10:19]).isoformat()
-    return None
+        details = exif.get_ifd(ExifTags.IFD.Exif)
+    stamps = (
+        details.get(ExifTags.Base.DateTimeOriginal),
+        details.get(ExifTags.Base.DateTimeDigitized),
+        exif.get(ExifTags.Base.DateTime),
+    )
+    return next(filter(None, (iso_date(each[:19]) for each in stamps if isinstance(each, str))), None)

@@ -135,3 +135,22 @@ def test_a_missing_file_is_not_called_broken(tmp_path):
     with pytest.raises(ScenehopError, match="unplugged") as error:
         open_picture(tmp_path / "gone.jpg", 100)
     assert not isinstance(error.value, Broken)
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_may_lack_its_end_marker_but_no_pixels(options):
+    noise = Image.fromarray(np.random.default_rng(0).integers(256, size=(64, 96, 3), dtype=np.uint8))
+    whole = saved(noise, "JPEG", **options).getvalue()
+    for lost in 1, 2:
+        assert open_picture(io.BytesIO(whole[:-lost]), 96) == open_picture(io.BytesIO(whole), 96)
+    for lost in 20, 200, len(whole) // 2:
+        with pytest.raises(Broken, match="cut short"):
+            open_picture(io.BytesIO(whole[:-lost]), 96)
+
+
+@pytest.mark.parametrize("unset", ["0000:00:00 00:00:00", "    :  :     :  :  ", ""])
+def test_an_unset_date_does_not_hide_a_good_one(unset):
+    exif = Image.Exif()
+    exif[ExifTags.Base.DateTime] = "2019:07:01 12:00:00"
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = unset
+    assert open_photo(saved(flag(), "JPEG", exif=exif), 1000).taken == "2019-07-01T12:00:00"

@@ -74,18 +74,6 @@ SAVED = {
 }
 
 
-@pytest.fixture
-def load(tmp_path):
-    def load(content, images=None):
-        (path := tmp_path / "annotations.json").write_bytes(
-            content if isinstance(content, bytes) else json.dumps(content).encode()
-        )
-        warnings = []
-        return list(read(path, warnings.append, images)), warnings
-
-    return load
-
-
 @pytest.mark.parametrize("saved", SAVED)
 @pytest.mark.parametrize(
     ("data", "graph"),
@@ -108,7 +96,7 @@ def test_each_format_is_told_apart_however_it_was_saved(load, saved, data, graph
 def test_an_exported_line_is_read_back_unchanged(tmp_path_factory, graph):
     picture = Picture("Été/1.jpg", graph, {"taken": "2019-07-01T12:00:00"})
     (path := tmp_path_factory.mktemp("export") / "graphs.jsonl").write_text(to_line(picture))
-    assert list(read(path, pytest.fail)) == [picture]
+    assert list(read(path, pytest.fail, allow_empty=True)) == [picture]
 
 
 def test_bad_lines_are_named_and_skipped(load):
@@ -134,7 +122,7 @@ def test_a_bad_record_costs_no_other(load):
     assert (pictures, warnings) == ([Picture("7.jpg", BOY)], ["Skipped image 6: 'width' is missing."])
     strays = [
         {"image_id": 7, "category_id": 9, "bbox": [0, 0, 1, 1]},
-        {"image_id": 7, "category_id": 1, "bbox": [0, 0, -1, 1]},
+        {"category_id": 1, "bbox": [0, 0, 1, 1]},
     ]
     pictures, warnings = load(COCO | {"annotations": [*strays, *COCO["annotations"]]})
     assert pictures == [Picture("7.jpg", COCO_GRAPH)]
@@ -161,4 +149,4 @@ def test_pictures_are_found_in_sub_folders_and_give_visual_genome_its_sizes(load
     Image.new("RGB", (200, 100)).save(tmp_path / "VG_100K_2" / "7.jpg")
     (picture, _), warnings = load([*GENOME, GENOME[0] | {"image_id": 8}], tmp_path)
     assert (picture.info, picture.graph.objects[0].box) == ({"file": "VG_100K_2/7.jpg"}, (0, 0, 0.25, 0.5))
-    assert warnings == [f"1 of 2 pictures are not in {tmp_path}, such as 8.jpg."]
+    assert warnings == [f"1 of 2 pictures are not in {tmp_path}, such as 8.jpg. They will be shown as missing."]

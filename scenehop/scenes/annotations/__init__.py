@@ -1,131 +1,95 @@
 """Annotation files to pictures' graphs. Tells the formats apart by their content, and streams each."""
 
-import codecs
-import os
-import unicodedata
 from collections.abc import Callable, Iterator
-from dataclasses import replace
-from functools import cached_property
-from io import BufferedReader
 from itertools import islice
 from pathlib import Path
-from typing import Any
-
-import ijson
 
 from scenehop.errors import ScenehopError
-from scenehop.gallery import stays_inside
 from scenehop.gallery.store import Picture
-from scenehop.json_input import LONGEST_LINE, TooDeep, check_nesting, parsed
-from scenehop.scenes.annotations import formats
-from scenehop.scenes.annotations.formats import Records, Source
+from scenehop.json_input import JsonFile
+from scenehop.scenes.annotations import formats, own
+from scenehop.scenes.annotations.coco import coco
+from scenehop.scenes.annotations.files import Files
+from scenehop.scenes.annotations.source import BAD_RECORD, Records, Source, cause, shown
 
-_KNOWN = "COCO instances, Visual Genome scene graphs, GQA scene graphs, CLEVR scenes or Scenehop's JSON lines"
+Reader = Callable[[Source], Records]
 
-
-def read(path: Path, warn: Callable[[str], None], images: Path | None = None) -> Iterator[Picture]:
-    """Each good record's picture. A bad record is named through `warn` and skipped; a broken file raises."""
-    files, seen = _Files(images), set[str]()
-    with path.open("rb") as file:
-        start = len(codecs.BOM_UTF8) * file.read(3).startswith(codecs.BOM_UTF8)
-
-        def rewound() -> BufferedReader:
-            file.seek(start)
-            return file
-
-        try:
-            for where, convert in _format(path, rewound)(Source(rewound, warn, files.size)):
-                try:
-                    picture = convert()
-                    if picture.id in seen:
-                        raise ValueError(f"an earlier record has the id {picture.id!r}")
-                    picture = files.located(picture)
-                except formats.BAD_RECORD as error:
-                    warn(f"Skipped {where}: {formats.cause(error)}.")
-                else:
-                    seen.add(picture.id)
-                    yield picture
-        except TooDeep as error:
-            raise ScenehopError(f"{path} cannot be read: {error}. Nothing was written.") from error
-        except (ijson.JSONError, UnicodeDecodeError) as error:
-            reason = str(error).removeprefix("b'").partition("\\n")[0].splitlines()[0]
-            raise ScenehopError(f"{path} is not whole, valid JSON in UTF-8 ({reason}). Nothing was written.") from error
-    if files.missing:
-        warn(f"{len(files.missing):,} of {len(seen):,} pictures are not in {images}, such as {files.missing[0]}.")
+_KNOWN = "COCO, Visual Genome scene graphs, GQA scene graphs, CLEVR scenes or Scenehop's JSON lines"
+# The keys that tell a file's reader, or why it has none.
+_READERS: dict[str, Reader] = {
+    "annotations": coco,
+    "scenes": formats.clevr,
+    "graph": own.records,
+    "objects": own.records,
+}
+_HINTS = {
+    "images": 'It has "images" but no "annotations".',
+    "shapes": "It looks like labelme's file for one picture: convert the folder to COCO.",
+    "_via_img_metadata": "It looks like a VIA project: export it as COCO.",
+    "annotations": "It looks like Label Studio's or Create ML's own JSON: export it as COCO.",
+    "annotator": "It looks like Label Studio's own JSON: export it as COCO.",
+    "category_id": "It looks like a detector's results, which name neither the pictures nor the categories.",
+}
 
 
-def _format(path: Path, rewound: Callable[[], BufferedReader]) -> Callable[[Source], Records]:
-    file = rewound()
-    if b"\0" in file.read(4):
-        raise ScenehopError(f"{path} is not UTF-8 text. If it is JSON, save it as UTF-8.")
-    file = rewound()
-    for line in islice(iter(lambda: file.readline(LONGEST_LINE), b""), 8):
-        try:
-            record = parsed(line)
-        except ValueError:
-            continue
-        if isinstance(record, dict) and "id" in record and record.keys() & {"graph", "objects"}:
-            return formats.own_lines
-    check_nesting(rewound())
-    for place, event, key in ijson.parse(rewound(), multiple_values=True):
-        if event == "map_key" and (reader := _told_by(place, key)):
-            return reader
-    raise ScenehopError(f"{path} is none of the formats that Scenehop reads: {_KNOWN}.")
+def read(
+    path: Path, warn: Callable[[str], None], images: Path | None = None, *, allow_empty: bool = False
+) -> Iterator[Picture]:
+    """Yields the picture of each good record. A bad record is named through `warn` and skipped.
+
+    A broken file raises ScenehopError, and so does, at its end, one without any label, unless `allow_empty`.
+    """
+    seen, labelled = set[str](), False
+    with JsonFile(path) as file:
+        source = Source(file, warn, Files(images))
+        for where, convert in _reader(file)(source):
+            try:
+                picture = convert()
+                if picture.id in seen:
+                    raise ScenehopError(f"an earlier record has the id {shown(picture.id)}")
+                picture = source.files.located(picture)
+            except BAD_RECORD as error:
+                source.skip(where, cause(error))
+            else:
+                seen.add(picture.id)
+                labelled = labelled or bool(picture.graph.objects)
+                yield picture
+    source.tell_notes()
+    for message in source.files.messages(len(seen)):
+        warn(message)
+    if not (labelled or (allow_empty and seen)):
+        why = source.first_skip or ("None of its pictures has an object." if seen else "It lists no picture.")
+        raise ScenehopError(f"No label could be read from {path}, so nothing was written. {why}")
 
 
-def _told_by(place: str, key: str) -> Callable[[Source], Records] | None:
-    """The format that has this key at this place."""
-    own = dict.fromkeys(["id", "graph"], formats.own_documents)
-    if place == "":
-        return {"annotations": formats.coco, "scenes": formats.clevr, **own}.get(key)
-    if place == "item":
-        return {"image_id": formats.visual_genome, **own}.get(key)
-    return formats.gqa if key == "objects" and place != "info" and not place.endswith(".item") else None
+def is_own_format(path: Path) -> bool:
+    """Whether a file holds Scenehop's own records, as `export` writes them."""
+    try:
+        with JsonFile(path) as file:
+            return _reader(file) is own.records
+    except (ScenehopError, OSError):
+        return False
 
 
-class _Files:
-    """Finds pictures in a folder, also in sub-folders that the annotations leave out."""
-
-    def __init__(self, folder: Path | None) -> None:
-        self.folder, self.missing = folder, list[str]()
-
-    def located(self, picture: Picture) -> Picture:
-        name = picture.info.get("file", picture.id)
-        if not stays_inside(name):
-            raise ValueError(f"{name!r} points outside the folder of pictures")
-        found = self._find(name)
-        if self.folder and not found:
-            self.missing.append(name)
-        return replace(picture, info={**picture.info, "file": found}) if found and found != name else picture
-
-    def size(self, name: str) -> tuple[int, int] | None:
-        from PIL import Image
-
-        if not (self.folder and stays_inside(name) and (found := self._find(name))):
-            return None
-        try:
-            with Image.open(self.folder / found) as image:
-                return image.size
-        except (OSError, Image.DecompressionBombError):
-            return None
-
-    def _find(self, name: str) -> str | None:
-        if self.folder is None:
-            return None
-        name = name.replace("\\", "/")
-        return name if (self.folder / name).is_file() else self._by_name.get(_folded(name.rpartition("/")[2]))
-
-    @cached_property
-    def _by_name(self) -> dict[str, Any]:
-        """Only names that stand once: a guess between two files could show the wrong picture."""
-        paths: dict[str, str | None] = {}
-        for parent, _, names in os.walk(self.folder or ""):
-            below = Path(parent).relative_to(self.folder or "")
-            for name in names:
-                paths[_folded(name)] = None if _folded(name) in paths else (below / name).as_posix()
-        return paths
-
-
-def _folded(name: str) -> str:
-    """Systems differ in letter case, and in how they store accents."""
-    return unicodedata.normalize("NFC", name).casefold()
+def _reader(file: JsonFile) -> Reader:
+    if any(map(own.is_record, file.first_lines())):
+        return own.records
+    unknown = f"{file.path} is none of the formats that Scenehop reads: {_KNOWN}."
+    if file.first_character() not in b"[{":
+        raise ScenehopError(f"{unknown} It is not valid JSON. Most labelling tools can export COCO.")
+    if file.first_character() == b"[":
+        keys = {key for record in islice(file.items("item"), 8) if isinstance(record, dict) for key in record}
+        if {"image_id", "objects"} <= keys and not keys & {"id", "graph"}:
+            return formats.visual_genome
+        if keys & {"graph", "objects"}:
+            return own.records
+    else:
+        keys = set()
+        for place, key in file.keys():  # noqa: SIM118
+            if place == "":
+                keys.add(key)
+                if reader := _READERS.get(key):
+                    return reader
+            elif key == "objects" and place != "info" and not place.endswith(".item"):
+                return formats.gqa
+    raise ScenehopError(" ".join([unknown, *islice((hint for key, hint in _HINTS.items() if key in keys), 1)]))
