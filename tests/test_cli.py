@@ -7,7 +7,7 @@ from graphs import scene
 
 from scenehop import Picture
 from scenehop.cli import main
-from scenehop.scenes.annotations.formats import to_line
+from scenehop.scenes.annotations.own import to_line
 
 LINES = "".join(f"{to_line(Picture(f'{name}.jpg', scene(name, 'park')))}\n" for name in ("boy", "girl", "dog"))
 

@@ -12,7 +12,7 @@ def add_command(commands: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from scenehop import Gallery
-    from scenehop.scenes.annotations.formats import to_line
+    from scenehop.scenes.annotations.own import to_line
 
     gallery = Gallery.open(args.gallery)
     for id in gallery:

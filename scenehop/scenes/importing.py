@@ -116,7 +116,7 @@ class Importer:
         digests = {id: str(file.digest) for id, file in ledger.known_photos(self.gallery).items()}
         stored = corrections.load(self.gallery)
         earlier, made = corrections.by_id(stored, digests), dict[str, Correction]()
-        for picture in annotations.read(self.file, self.warn, None):
+        for picture in annotations.read(self.file, self.warn, None, allow_empty=True):
             if picture.id not in old:
                 self.warn(f"Skipped {picture.id!r}: the gallery has no such picture.")
                 continue
@@ -186,7 +186,7 @@ class Importer:
 
     def _likeness(self, old: Store | None) -> _Likeness:
         likeness = _Likeness()
-        for picture in annotations.read(self.file, lambda _: None, self.images):
+        for picture in annotations.read(self.file, lambda _: None, self.images, allow_empty=True):
             likeness.records += 1
             likeness.scored += all(item.score is not None for item in picture.graph.objects) and bool(
                 picture.graph.objects

@@ -9,7 +9,7 @@ from PIL import Image
 
 from scenehop import Graph, Object, Picture, Relation, ScenehopError
 from scenehop.scenes.annotations import read
-from scenehop.scenes.annotations.formats import to_line
+from scenehop.scenes.annotations.own import to_line
 
 LEFT, RIGHT = {"x": 0, "y": 0, "w": 50, "h": 50}, {"x": 50, "y": 25, "w": 50, "h": 25}
 BOY = Graph(

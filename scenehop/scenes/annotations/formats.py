@@ -7,10 +7,7 @@ from typing import Any
 from scenehop.gallery.store import Picture
 from scenehop.graph import Box, Graph, Object, Relation
 from scenehop.scenes.annotations.boxes import Frame, checked_size, frame_of, stated_box
-from scenehop.scenes.annotations.own import to_line
 from scenehop.scenes.annotations.source import Record, Records, Source, checked_id, tidy_label
-
-__all__ = ["clevr", "gqa", "to_line", "visual_genome"]
 
 _CLEVR_PREDICATES = {"left": "left of", "right": "right of", "front": "in front of", "behind": "behind"}
 # The keys that are read, or that hold nothing to search by.
