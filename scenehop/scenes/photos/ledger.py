@@ -93,7 +93,7 @@ class Ledger:
         with self._database as database:
             rows = [(digest, step, result) for digest, result in results.items()]
             database.executemany("replace into results values (?, ?, ?)", rows)
-        self.taken[step] |= results.keys()
+        self.taken[step].update(results)
 
     def forget(self, ids: Iterable[str], drives: set[str]) -> None:
         """Drops files that are gone, and notes the drives. Their results stay until `sweep`: they may have moved."""
