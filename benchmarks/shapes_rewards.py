@@ -20,10 +20,10 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import torch
 
 from scenehop.editor.programs.generator import ProgramGenerator
-from scenehop.scenes.shapes.benchmark import Seen, score, seeing
-from scenehop.scenes.shapes.lessons import learn
+from scenehop.evaluation.shapes.benchmark import Seen, score, seeing
+from scenehop.evaluation.shapes.lessons import learn
+from scenehop.evaluation.shapes.queries import generate
 from scenehop.scenes.shapes.parser import Parser
-from scenehop.scenes.shapes.queries import generate
 
 SETTINGS = [("css", 30), ("crir", 300), ("crir", 30), ("css", 0), ("crir", 0)]  # benchmark, labelled programs
 REWARDS = {"binary": "0/1 reward", "ged": "GED reward"}

@@ -6,13 +6,13 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scenehop.assets import ASSETS
 from scenehop.errors import ScenehopError
+from scenehop.language.shapes import FOLDER
 
 if TYPE_CHECKING:
     from scenehop.editor.programs.editor import ProgramEditor
 
-WEIGHTS = ASSETS / "shapes"
+WEIGHTS = FOLDER
 
 
 @cache
@@ -31,7 +31,7 @@ def load(path: Path) -> ProgramEditor:
 def holds(path: Path) -> bool:
     """Whether a file holds the weights of a program generator, rather than another editor's."""
     from scenehop.editor.programs.generator import KIND
-    from scenehop.editor.programs.weights import about
+    from scenehop.models.weights_file import about
 
     try:
         return about(path).get("kind") == KIND

@@ -8,8 +8,9 @@ from itertools import combinations, count, groupby
 from scenehop.editor.edit import Edit, Step
 from scenehop.editor.programs.engine import MEANINGS, Change, Engine, Trace, link
 from scenehop.editor.programs.generator import ProgramGenerator, tokenise
-from scenehop.editor.programs.language import KIND, LABELS, REFUSE, THEN, Filters, Hop, Program, read, split
+from scenehop.editor.programs.language import REFUSE, THEN, Filters, Hop, Program, read, split
 from scenehop.graph import Graph
+from scenehop.language.shapes import KIND, LABELS
 from scenehop.language.spelling import respell
 
 LONGEST = 120  # words

@@ -11,8 +11,6 @@ from operator import and_, or_
 from scenehop.editor.programs.language import (
     ANY_SHAPE,
     DIRECTIONS,
-    KIND,
-    LABELS,
     OPPOSITE,
     Filters,
     Hop,
@@ -21,8 +19,8 @@ from scenehop.editor.programs.language import (
     read,
 )
 from scenehop.graph import Graph, Object, Relation
+from scenehop.language.shapes import KIND, LABELS, PREDICATES
 
-PREDICATES = {"left": "left of", "front": "in front of"}  # a graph states these; their converses follow
 MEANINGS = {"left of": "left", "right of": "right", "in front of": "front", "behind": "behind"}
 
 Trace = list[tuple[str, int]]  # each module as it ran, with the objects that it attended to

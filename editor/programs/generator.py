@@ -14,7 +14,7 @@ from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
 from scenehop.editor.programs.language import split
-from scenehop.editor.programs.weights import read_weights, write_weights
+from scenehop.models.weights_file import read_weights, write_weights
 
 KIND = "program generator"  # of weights file
 NULL = 0  # among the modules

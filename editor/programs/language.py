@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scenehop.assets import ASSETS
+from scenehop.language.shapes import KIND
 
-WORLD = tomllib.loads((ASSETS / "shapes" / "world.toml").read_text(encoding="utf-8"))
-LABELS: dict[str, list[str]] = WORLD["labels"]
-KIND = {label: kind for kind, labels in LABELS.items() for label in labels}
 ACTIONS = ("add", "remove", "make")
 DIRECTIONS = ("left", "right", "front", "behind")
 OPPOSITE = {"left": "right", "right": "left", "front": "behind", "behind": "front"}

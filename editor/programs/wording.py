@@ -10,18 +10,8 @@ from dataclasses import dataclass
 from functools import cache
 from random import Random
 
-from scenehop.assets import ASSETS
-from scenehop.editor.programs.language import (
-    DIRECTIONS,
-    KIND,
-    LABELS,
-    REFUSE,
-    THEN,
-    Filters,
-    Hop,
-    Program,
-    filter_module,
-)
+from scenehop.editor.programs.language import DIRECTIONS, REFUSE, THEN, Filters, Hop, Program, filter_module
+from scenehop.language.shapes import FOLDER, KIND, LABELS
 
 Phrase = list[tuple[str, str]]  # words, each run of them with its module or with ""
 Slots = Mapping[str, Callable[[], Phrase]]
@@ -44,7 +34,7 @@ class Labelled:
 @cache
 def _tables(style: str) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     """A style's templates and its synonyms."""
-    styles = tomllib.loads((ASSETS / "shapes" / "wording.toml").read_text(encoding="utf-8"))
+    styles = tomllib.loads((FOLDER / "wording.toml").read_text(encoding="utf-8"))
     templates: dict[str, list[str]] = defaultdict(list)
     synonyms: dict[str, list[str]] = defaultdict(list)
     for name in styles if style == "page" else [style]:

@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _benchmark(args: argparse.Namespace) -> None:
-    from scenehop.scenes.shapes import benchmark
+    from scenehop.evaluation.shapes import benchmark
 
     editor, *others = args.editor or ["programs"]
     if others or args.out or not (editor == "programs" or Path(editor).is_file()):

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
+from scenehop.cli.train_shapes import add_parts
 from scenehop.errors import ScenehopError
-from scenehop.scenes.shapes.commands import add_parts
 
 
 def add_command(commands: argparse._SubParsersAction) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scenehop.conversation import acts, context, meaning, questions, saving
+from scenehop.conversation import acts, context, meaning, questions, saving, shape_suggestions
 from scenehop.conversation.chips import by_chips
 from scenehop.conversation.explain import Census, drift, shortfall
 from scenehop.conversation.suggestions import descriptions, loosened, suggest
@@ -242,9 +242,9 @@ class Session:
 
     def suggestions(self, n: int = 4) -> list[str]:
         """Requests that have an answer from here."""
-        screen, scenes = self.screen, self.gallery.scenes
-        if scenes and hasattr(scenes, "suggest"):
-            return scenes.suggest(screen.graph)[:n]
+        screen = self.screen
+        if self.gallery.about.get("drawn") == "shapes":
+            return shape_suggestions.suggest(screen.graph)[:n]
         if not screen.graph.objects:
             rows = np.arange(len(self.gallery)) if self._among is None else self._among
             spread = rows[:: len(rows) // (2 * n + 1) + 1]

@@ -24,6 +24,7 @@ SEVERAL = "several"  # the remark of a name with several senses, which its kinds
 
 _IMITATIONS = {"toy", "stuffed", "plush", "inflatable", "lego", "model", "origami", "rubber", "gummy"}
 _VAGUE_SETTINGS = {"indoors", "outdoors", "landscape", "event", "season", "time of day"}
+_NEGATIONS = ("no ", "not ", "non ", "without ")  # the class `no-helmet` is no helmet
 _IMITATED = {"animal", "person", "vehicle", "weapon"}
 
 
@@ -121,6 +122,8 @@ class Names(Words):
 
     def _broader(self, label: str) -> frozenset[str]:
         word, written = self.canonical(label), class_names.read(_plain(label))
+        if word not in self._table and word.startswith(_NEGATIONS):
+            return frozenset()
         senses = super()._broader(re.sub(r"(?<=[a-z]{3}) ?\d+$", "", word))  # "dog 2" is a dog
         if word not in self._table and word.partition(" ")[0] in _IMITATIONS and senses & _IMITATED:
             return self._ancestors("toy") | {self.canonical(word.partition(" ")[2])} - _IMITATED

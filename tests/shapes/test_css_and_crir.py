@@ -10,15 +10,18 @@ from itertools import permutations
 import pytest
 from safetensors.torch import save_file
 
+from scenehop.cli import train_shapes
 from scenehop.editor.programs import WEIGHTS
 from scenehop.editor.programs.engine import Engine
 from scenehop.editor.programs.generator import ProgramGenerator, tokenise
-from scenehop.editor.programs.language import KIND, read
+from scenehop.editor.programs.language import read
 from scenehop.editor.programs.training import REWARDS, Episode
 from scenehop.errors import ScenehopError
-from scenehop.scenes.shapes import commands, lessons, world
-from scenehop.scenes.shapes.benchmark import Seen, evaluate, table
-from scenehop.scenes.shapes.queries import QUERY_KINDS, generate
+from scenehop.evaluation.shapes import lessons
+from scenehop.evaluation.shapes.benchmark import Seen, evaluate, table
+from scenehop.evaluation.shapes.queries import QUERY_KINDS, generate
+from scenehop.language.shapes import KIND
+from scenehop.scenes.shapes import world
 from scenehop.scenes.shapes.render import render
 
 
@@ -138,7 +141,7 @@ def test_padding_does_not_change_a_program():
 def test_one_command_trains_a_generator_that_can_be_measured(tmp_path, monkeypatch):
     monkeypatch.setattr(lessons, "CHECKED", 30)
     monkeypatch.setattr(lessons, "PRETRAINING", 60)
-    commands.add_parts((parser := argparse.ArgumentParser()).add_subparsers())
+    train_shapes.add_parts((parser := argparse.ArgumentParser()).add_subparsers())
     out = tmp_path / "new" / "css.safetensors"
     arguments = parser.parse_args(["css", "--out", str(out), "--steps", "2", "--queries", "90"])
     arguments.run(arguments)

@@ -5,8 +5,9 @@ from random import Random
 import pytest
 
 from scenehop.editor.programs.engine import Change, Engine
-from scenehop.editor.programs.language import DIRECTIONS, LABELS, Hop, Program, read
+from scenehop.editor.programs.language import DIRECTIONS, Hop, Program, read
 from scenehop.graph import Graph, Object, Relation
+from scenehop.language.shapes import LABELS
 from scenehop.scenes.shapes import world
 from scenehop.scenes.shapes.neighbourhood import FIRST
 

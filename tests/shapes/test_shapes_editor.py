@@ -5,10 +5,10 @@ import pytest
 from scenehop.editor.edit import Step
 from scenehop.editor.programs import shipped
 from scenehop.editor.programs.engine import Engine
+from scenehop.evaluation.shapes.queries import VIEWS, generate
 from scenehop.graph import Graph, Relation
 from scenehop.scenes.shapes import world
 from scenehop.scenes.shapes.neighbourhood import FIRST
-from scenehop.scenes.shapes.queries import VIEWS, generate
 
 OPENING = world.graph_of(FIRST, world.FULL)
 RED, BALL, BLUE, CYLINDER = "red cube", "purple sphere", "blue cube", "yellow cylinder"

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 import torch
 
+from scenehop.conversation.shape_suggestions import suggest
 from scenehop.editor.programs import shipped
+from scenehop.evaluation.shapes import parser_training
 from scenehop.graph import Graph
 from scenehop.scenes import shapes
-from scenehop.scenes.shapes import neighbourhood, parser_training, world
+from scenehop.scenes.shapes import neighbourhood, world
 from scenehop.scenes.shapes.parser import WIDTH, Parser
 from scenehop.scenes.shapes.render import render
 from scenehop.scenes.shapes.world import Scene, Thing
@@ -86,7 +88,7 @@ def test_suggestions_lead_to_scenes_of_the_gallery_turn_after_turn():
     labelled = [[{item.name, *item.attributes} for item in graph.objects] for graph in graphs]
     graph = graphs[0]
     for turn in range(12):
-        requests = shapes.suggest(graph)
+        requests = suggest(graph)
         assert len(set(requests)) >= 3
         edit = shipped()(graph, requests[turn % 2])
         assert edit.graph != graph and not edit.note
@@ -96,4 +98,4 @@ def test_suggestions_lead_to_scenes_of_the_gallery_turn_after_turn():
             for each, labels in zip(graphs, labelled, strict=True)
             if len(labels) == len(asked) and all(any(one <= other for other in labels) for one in asked)
         )
-    assert all(shipped()(Graph(), request).graph.objects for request in shapes.suggest(Graph()))
+    assert all(shipped()(Graph(), request).graph.objects for request in suggest(Graph()))

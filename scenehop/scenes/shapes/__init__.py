@@ -1,7 +1,4 @@
-"""The built-in `shapes` gallery, whose graphs are read from pixels, and the CSS and CRIR benchmarks of its world.
-
-Importing this costs nothing: the command line does so to list the parts that can be trained.
-"""
+"""The built-in `shapes` gallery, whose graphs are read from pixels. It offers what `gallery.drawn.Drawn` asks for."""
 
 from __future__ import annotations
 
@@ -16,6 +13,7 @@ if TYPE_CHECKING:
 VERSION = 2
 GRAPHS = "parsed"
 OPENING = "00000"
+CREDIT = ""
 
 
 def scenes() -> Iterator[tuple[str, Graph]]:
@@ -27,16 +25,10 @@ def scenes() -> Iterator[tuple[str, Graph]]:
 
 
 def draw(id: str, graph: Graph, width: int) -> Image:
-    """The picture is that of the true scene: the graph is only what was read from it."""
+    """Renders the true scene of an id. The graph is only what was read from it, and is not used."""
     from PIL.Image import fromarray
 
     from scenehop.scenes.shapes import neighbourhood
     from scenehop.scenes.shapes.render import render
 
     return fromarray(render(neighbourhood.scenes()[int(id)], width))
-
-
-def suggest(graph: Graph) -> list[str]:
-    from scenehop.scenes.shapes import neighbourhood
-
-    return neighbourhood.suggest(graph)

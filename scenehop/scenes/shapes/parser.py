@@ -14,10 +14,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from scenehop.editor.programs import WEIGHTS
-from scenehop.editor.programs.language import LABELS
-from scenehop.editor.programs.weights import read_weights, write_weights
+from scenehop.language.shapes import FOLDER, LABELS
 from scenehop.models.pretrained import best_device, fastest_dtype
+from scenehop.models.weights_file import read_weights, write_weights
 from scenehop.scenes.shapes.render import render
 from scenehop.scenes.shapes.world import ASPECT, ATTRIBUTES, Scene, Thing, project, unproject
 
@@ -61,7 +60,7 @@ class Parser(nn.Module):
             return self.head(fine + self.up(coarse)).permute(0, 2, 3, 1).float()
 
     @classmethod
-    def load(cls, path: Path = WEIGHTS / "parser.safetensors") -> Parser:
+    def load(cls, path: Path = FOLDER / "parser.safetensors") -> Parser:
         parser = cls()
         parser.load_state_dict(read_weights(path, "shapes parser")[0])
         return parser.to(best_device()).eval()

@@ -10,7 +10,7 @@ from numba import njit
 from numpy.typing import NDArray
 from PIL import ImageColor
 
-from scenehop.editor.programs.language import LABELS, WORLD
+from scenehop.language.shapes import LABELS, WORLD
 from scenehop.scenes.shapes.world import ASPECT, DISTANCE, FOCAL, PITCH, Scene
 
 Table = NDArray[np.float64]  # a row for each thing, with these columns

@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 from itertools import combinations, permutations
 from random import Random
 
-from scenehop.editor.programs.engine import PREDICATES
-from scenehop.editor.programs.language import KIND, LABELS, WORLD
 from scenehop.graph import Box, Graph, Object, Relation
+from scenehop.language.shapes import KIND, LABELS, PREDICATES, WORLD
 
 # x runs to the right, y away from the camera and z up. The camera looks at the origin from above the near edge.
 PITCH = math.radians(36)

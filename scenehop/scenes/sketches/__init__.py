@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 VERSION = 8  # of the scenes: the cached gallery is keyed on it
 OPENING = "0-0"
+GRAPHS = "given"
 CREDIT = "Sketches use emojis designed by OpenMoji, the open-source emoji and icon project (CC BY-SA 4.0)."
 
 

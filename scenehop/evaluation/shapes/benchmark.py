@@ -19,13 +19,13 @@ from scenehop.editor.programs import WEIGHTS
 from scenehop.editor.programs.engine import Change, Engine
 from scenehop.editor.programs.generator import ProgramGenerator, tokenise
 from scenehop.errors import ScenehopError
+from scenehop.evaluation.shapes.queries import QUERY_KINDS, SIZES, VIEWS, Benchmark, generate
 from scenehop.gallery.store import Picture, Store, write
 from scenehop.graph import Graph
 from scenehop.retrieval.query import Query
 from scenehop.retrieval.search import Searcher
 from scenehop.scenes.shapes import world
 from scenehop.scenes.shapes.parser import Parser
-from scenehop.scenes.shapes.queries import QUERY_KINDS, SIZES, VIEWS, Benchmark, generate
 
 
 class Seen:

@@ -14,9 +14,9 @@ from scenehop.editor.programs.generator import ProgramGenerator, tokenise
 from scenehop.editor.programs.language import ACTIONS
 from scenehop.editor.programs.training import Config, Episode, finetune, pretrain
 from scenehop.editor.programs.wording import Labelled, free_request
+from scenehop.evaluation.shapes.benchmark import Seen
+from scenehop.evaluation.shapes.queries import VIEWS, Query, generate
 from scenehop.scenes.shapes import world
-from scenehop.scenes.shapes.benchmark import Seen
-from scenehop.scenes.shapes.queries import VIEWS, Query, generate
 
 LABELLED = {"css": 30, "crir": 300}  # as in the paper, a third for each action
 STEPS, UNLABELLED_STEPS = 600, 1000

@@ -6,7 +6,8 @@ from itertools import combinations
 from random import Random
 
 from scenehop.editor.programs.engine import Engine
-from scenehop.editor.programs.language import DIRECTIONS, KIND, Filters, Hop
+from scenehop.editor.programs.language import DIRECTIONS, Filters, Hop
+from scenehop.language.shapes import KIND
 
 KINDS = {"zero hop": (), "one hop": (1,), "two hops": (2,), "three hops": (3,), "single and": (1, 1)}  # chain lengths
 TRIES = 30

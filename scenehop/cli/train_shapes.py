@@ -1,4 +1,4 @@
-"""The parts of `scenehop train` that belong to the shapes world."""
+"""The parts of `scenehop train` that belong to the shapes world: its parser and its program generators."""
 
 from __future__ import annotations
 
@@ -35,10 +35,10 @@ def _count(text: str) -> int:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from scenehop.scenes.shapes import lessons, parser_training
-    from scenehop.scenes.shapes.benchmark import seeing
+    from scenehop.evaluation.shapes import lessons, parser_training
+    from scenehop.evaluation.shapes.benchmark import seeing
+    from scenehop.evaluation.shapes.queries import generate
     from scenehop.scenes.shapes.parser import Parser
-    from scenehop.scenes.shapes.queries import generate
 
     name, out, seed, steps = arguments.shapes_part, arguments.out, arguments.seed, arguments.steps
     if out.is_dir():

@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.utils.data import DataLoader, Dataset
 
-from scenehop.editor.programs.language import LABELS
+from scenehop.language.shapes import LABELS
 from scenehop.models.pretrained import best_device
 from scenehop.scenes.shapes import world
 from scenehop.scenes.shapes.parser import SCORES, WIDTH, Parser, middle

@@ -13,11 +13,12 @@ from itertools import count
 from random import Random
 
 from scenehop.editor.programs.engine import Engine
-from scenehop.editor.programs.language import ACTIONS, LABELS, Program
+from scenehop.editor.programs.language import ACTIONS, Program
+from scenehop.editor.programs.references import KINDS, labels_of, refer, some_of, surroundings
 from scenehop.editor.programs.wording import Labelled, Wording
 from scenehop.errors import ScenehopError
+from scenehop.language.shapes import LABELS
 from scenehop.scenes.shapes import world
-from scenehop.scenes.shapes.references import KINDS, labels_of, refer, some_of, surroundings
 from scenehop.scenes.shapes.world import Scene, Things
 
 SIZES = {"css": 6000, "crir": 22_500}
