@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from scenehop.language import lexicon
+from scenehop.models import texts
 from scenehop.scenes.photos import vocabulary
 from scenehop.scenes.photos.detector import Detections
 from scenehop.scenes.photos.instances import distinct, instances, joint_odds
@@ -43,12 +44,12 @@ def test_the_vocabulary_is_large_and_agrees_with_the_lexicon_and_the_embeddings(
     answers = [f"{topic}:{answer}" for topic, each in vocabulary.questions().items() for answer in each.answers]
     assert len(vocabulary.names()) > 1000
     assert [name for name in vocabulary.names() if name not in lexicon.names().parents] == []
-    assert [key for key in [*vocabulary.names(), *answers] if key not in vocabulary.embeddings()] == []
+    assert [key for key in [*vocabulary.names(), *answers] if key not in texts.shipped()] == []
     assert [predicate for predicate in SHAPES if predicate not in lexicon.predicates().parents] == []
 
 
 def test_plurals_and_synonyms_share_a_shipped_embedding():
-    assert vocabulary.embedding("Sofas") is vocabulary.embedding("couch") is not None
+    assert texts.shipped_name("Sofas") is texts.shipped_name("couch") is not None
 
 
 def test_a_detection_raises_broader_words_and_its_lack_lowers_narrower_ones():

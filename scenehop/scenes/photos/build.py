@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 from scenehop.language import lexicon
-from scenehop.models import siglip
+from scenehop.models import siglip, texts
 from scenehop.scenes.photos import relations, vocabulary
 
 _CREDIT = "Counted by build.py in FACTUAL's training set (Li et al. 2023)."
@@ -16,15 +16,15 @@ _CREDIT = "Counted by build.py in FACTUAL's training set (Li et al. 2023)."
 def embed() -> None:
     text, names = siglip.text(), vocabulary.names()
     wordings = {name: names[name].wording if name in names else name for name in [*vocabulary.columns(), "thing"]}
-    vectors = dict(zip(wordings, text.describe(list(wordings.values()), vocabulary.TEMPLATES), strict=True))
+    vectors = dict(zip(wordings, text.describe(list(wordings.values()), texts.TEMPLATES), strict=True))
     for topic, question in vocabulary.questions().items():
         answers = text.describe(list(question.answers.values()), question.templates)
         vectors |= {f"{topic}:{answer}": vector for answer, vector in zip(question.answers, answers, strict=True)}
     # One template is enough for the direction in which an attribute moves "thing".
     phrases = [f"{attribute} thing" for attribute in lexicon.attributes().parents]
-    described = text.describe(phrases, vocabulary.TEMPLATES[:1])
+    described = text.describe(phrases, texts.TEMPLATES[:1])
     vectors |= dict(zip(phrases, described - described.mean(axis=0) + vectors["thing"], strict=True))
-    vocabulary.save_embeddings(vectors)
+    texts.ship(vectors)
 
 
 def count(factual: Path) -> None:

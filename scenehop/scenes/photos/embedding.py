@@ -3,7 +3,6 @@
 import io
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -14,7 +13,7 @@ from scenehop.gallery.pictures import Photo, open_photo
 from scenehop.gallery.store import Picture, Store
 from scenehop.graph import Graph
 from scenehop.models.embedders import embedder_of
-from scenehop.scenes.photos import vocabulary
+from scenehop.models.texts import embed_name
 from scenehop.scenes.photos.own_parser import OwnParser
 from scenehop.scenes.photos.steps import embedding_step, parser_step, with_steps
 
@@ -50,15 +49,7 @@ def parse_upload(data: bytes, gallery: Store | None = None, parser: OwnParser | 
     return with_steps(parse_photos([photo]), [photo.image], steps)[0]
 
 
-@lru_cache(1024)
-def embed_word(word: str) -> NDArray[np.float32]:
-    """A name or a phrase, in the space of the looks. The text tower loads only for one outside the vocabulary."""
-    known = vocabulary.embedding(word)
-    if known is not None:
-        return known
-    from scenehop.models.siglip import text
-
-    return text().describe([word], vocabulary.TEMPLATES)[0]
+embed_word = embed_name
 
 
 def embed_pictures(images: Iterable[Image.Image]) -> NDArray[np.float32]:

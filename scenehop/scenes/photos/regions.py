@@ -12,6 +12,7 @@ from scipy import ndimage, sparse
 from scipy.special import expit, softmax
 
 from scenehop.language import lexicon
+from scenehop.models import texts
 from scenehop.models.siglip import Patches, Vision
 from scenehop.scenes.photos import vocabulary
 from scenehop.scenes.photos.things import Array, Thing
@@ -33,7 +34,7 @@ class _Names:
     def __init__(self) -> None:
         names, columns, senses = vocabulary.names(), vocabulary.columns(), lexicon.names().senses
         self.words = list(columns)
-        vectors = torch.from_numpy(np.array([vocabulary.embeddings()[name] for name in names]))
+        vectors = torch.from_numpy(np.array([texts.shipped()[name] for name in names]))
         vectors -= vectors.mean(0)
         lengths = vectors.norm(dim=1, keepdim=True)
         self.vectors = (vectors * lengths.mean() / lengths).T.contiguous()  # else plain words would never win
@@ -67,7 +68,7 @@ def _windows(side: int, width: int) -> torch.Tensor:
 
 @cache
 def _answers(topic: str) -> Array:
-    return np.array([vocabulary.embeddings()[f"{topic}:{each}"] for each in vocabulary.questions()[topic].answers])
+    return np.array([texts.shipped()[f"{topic}:{each}"] for each in vocabulary.questions()[topic].answers])
 
 
 def likeness(a: str, b: str) -> float:

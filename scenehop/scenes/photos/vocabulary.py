@@ -1,4 +1,4 @@
-"""The words that the parser knows, from assets/photos, with their shipped text embeddings. It needs no torch."""
+"""The words that the parser knows, from assets/photos. It needs no torch."""
 
 import tomllib
 import zlib
@@ -7,15 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from scenehop.assets import ASSETS, read_table
 from scenehop.language import lexicon
+from scenehop.models import texts
 
 FOLDER = ASSETS / "photos"
-EMBEDDINGS = FOLDER / "embeddings.npz"
-TEMPLATES = "a photo of {a}.", "{}", "there is {a} in the scene."  # a name's embedding is their mean
 _DRAWN = "thing", "stuff"
 _PARSER = 1  # raise it when the code parses differently, so that galleries are parsed again
 
@@ -85,27 +81,5 @@ def version() -> str:
     return f"{_PARSER}-{zlib.crc32(content + ' '.join(columns()).encode()):08x}"
 
 
-@cache
-def embeddings() -> dict[str, NDArray[np.float32]]:
-    """Unit vectors by name, by "red thing" for each attribute, and by "topic:answer" for the questions."""
-    with np.load(EMBEDDINGS) as stored:
-        vectors = stored["mean"] + stored["scales"][:, None] * stored["steps"]
-        keys = stored["keys"].tobytes().decode().split("\n")
-    return dict(zip(keys, vectors / np.linalg.norm(vectors, axis=1, keepdims=True), strict=True))
-
-
-def save_embeddings(vectors: dict[str, NDArray[np.float32]]) -> None:
-    """A byte a number. What all texts share is most of each vector, so it is stored once."""
-    matrix = np.array(list(vectors.values()))
-    own = matrix - (mean := matrix.mean(axis=0))
-    scales = np.abs(own).max(axis=1) / 127
-    keys = np.frombuffer("\n".join(vectors).encode(), np.uint8)
-    np.savez_compressed(EMBEDDINGS, keys=keys, mean=mean, scales=scales, steps=np.int8((own / scales[:, None]).round()))
-
-
-def embedding(word: str) -> NDArray[np.float32] | None:
-    return embeddings().get(word if word in embeddings() else lexicon.names().canonical(word))
-
-
 def width() -> int:
-    return len(next(iter(embeddings().values())))
+    return texts.WIDTH
