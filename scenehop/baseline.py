@@ -1,28 +1,31 @@
-"""Embedding-only search behind the Session interface: what benchmarks and user studies measure Scenehop against.
+"""Search by embeddings alone: what benchmarks and user studies measure Scenehop against. No graph is ranked.
 
-The query is the look of the picture on screen, plus the text embedding of each standing wish, minus that of each
-absence. The editor only tells it which words were asked for and which were ruled out; no graph is ranked.
+`text` is plain text search, as in rclip or immich. `EmbeddingSession` is the most that embeddings can make of a
+conversation: the editor tells it what is ruled out, and whether a request speaks of the picture on screen.
 """
 
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scenehop.conversation.session import Session
 from scenehop.conversation.turn import Screen, Turn
-from scenehop.editor.edit import Edit, Editor
+from scenehop.conversation.wanted import absence_words
+from scenehop.editor.edit import Edit
 from scenehop.errors import ScenehopError
 from scenehop.gallery import Gallery
-from scenehop.gallery.store import Picture
-from scenehop.graph import Graph
+from scenehop.graph import diff
+from scenehop.models.texts import WIDTH, embed_texts
+from scenehop.replay import Turns
 from scenehop.retrieval.search import Hit
-from scenehop.scenes import photos
-from scenehop.wish import Wish
+from scenehop.wish import Look
 
-_WORDS = 3.0  # each wish against the picture's look; chosen on the same photos as Scenehop's own costs
-_ANY_PICTURE = "thing"  # what all texts share is taken out, or an absence would count against looking like a photo
+# Against the words, which count 1. Each score is standardised over the gallery first.
+_LOOK = 0.5
+_ABSENCE = 0.5
+_BRIEF = 4
 
 
 def require_embeddings(gallery: Gallery) -> None:
@@ -30,14 +33,20 @@ def require_embeddings(gallery: Gallery) -> None:
         raise ScenehopError("This gallery has no embeddings to search. Index it again with --embed.")
 
 
-def text(gallery: Gallery, turns: Sequence[tuple[str | None, str]]) -> list[str]:
-    """Plain text search: ranks by the sum of the raw requests' embeddings. The starting picture comes last."""
-    from scenehop.models import siglip
-
+def photo_embeddings(gallery: Gallery) -> NDArray[np.float32]:
+    """The pictures' plain unit embeddings."""
     require_embeddings(gallery)
-    query = siglip.text().embed([request for _, request in turns]).numpy().sum(0)
-    looks = np.asarray(gallery.looks)[:, : len(query)]
-    scores = looks @ query / np.maximum(np.linalg.norm(looks, axis=1), 1e-9)
+    return gallery.derived(_plain)
+
+
+def _plain(gallery: Gallery) -> NDArray[np.float32]:
+    looks = np.asarray(gallery.looks)[:, : None if gallery.about.get("embedding") else WIDTH]
+    return looks / np.maximum(np.linalg.norm(looks, axis=1, keepdims=True), 1e-9)
+
+
+def text(gallery: Gallery, turns: Turns) -> list[str]:
+    """Ranks by the sum of the raw requests' embeddings. The picture that the search started from comes last."""
+    scores = photo_embeddings(gallery) @ embed_texts([request for _, request in turns], gallery.about).sum(0)
     if start := turns[0][0]:
         scores[gallery.row(start)] = -np.inf
     return [gallery.ids[row] for row in np.argsort(-scores, kind="stable").tolist()]
@@ -54,54 +63,54 @@ class RankingSession(Session):
         best = [n for n in np.argsort(distances, kind="stable")[:k] if distances[n] < np.inf]
         return [Hit(id := gallery.ids[rows[n]], gallery[id], float(distances[n])) for n in best]
 
+    def _answer(self, turn: Turn, k: int) -> Turn:
+        turn = super()._answer(turn, k)
+        return turn if turn.hits else replace(turn, message="Nothing was found.")
+
     def _showing(self, turn: Turn, hit: Hit) -> Turn:
         return replace(turn, hit=hit)
 
 
 class EmbeddingSession(RankingSession):
-    def __init__(
-        self,
-        gallery: Gallery,
-        start: str | Graph | Picture | None = None,
-        editor: Editor | str | None = None,
-        among: Iterable[str] | None = None,
-    ) -> None:
+    """Ranks by the standing words, less what is ruled out, plus the picture on screen where a request leans on it."""
+
+    def __init__(self, gallery: Gallery, *arguments: Any, **options: Any) -> None:
         require_embeddings(gallery)
-        super().__init__(gallery, start, editor, among)
+        super().__init__(gallery, *arguments, **options)
 
     def _edit(self, screen: Screen, request: str) -> Edit:
+        """Where the editor does not say which words to search by, all do, unless some rule a thing out."""
         edit = super()._edit(screen, request)
-        return edit if edit.absent or edit.kept or edit.graph != screen.graph else replace(edit, words=request)
+        removes = edit.absent or diff(self._source(screen), edit.graph).gone
+        return replace(edit, words=request) if edit.words is None and not removes and not edit.acts else edit
 
     def _distances(self, turn: Turn, rows: NDArray[np.int64]) -> NDArray[np.float64]:
-        anything, look = photos.embed_word(_ANY_PICTURE), turn.before.look
-        looks = np.asarray(self.gallery.looks)[
-            :, : len(anything)
-        ]  # what follows in a parsed photo's look is the parser's
-        query = np.zeros_like(anything)
+        query, scores = turn.query, np.zeros(len(self.gallery))
+        said = [words.text for words in query.words]
+        absent = [absence_words(wish) for wish in query.wishes if wish.absent]
+        if said or absent:
+            embeddings = embed_texts([*said, *absent], self.gallery.about)
+            scores += self._likeness(embeddings[: len(said)].sum(0))
+            scores -= _ABSENCE * sum(self._likeness(each) for each in embeddings[len(said) :])
+        if query.leans and query.look:
+            fullness = sum(len(text.split()) for text in said) / _BRIEF
+            scores += _LOOK / max(1, fullness) ** 2 * self._likeness_to_picture(query.look)
+        scores += _LOOK * sum(self._likeness_to_picture(id) for id in query.liked)
+        if (start := next((shown for shown, _ in turn.aim.wanted.said[:1]), None)) in self.gallery:
+            scores[self.gallery.row(str(start))] = scores.min() - 1
+        return -scores[rows]
+
+    def _likeness(self, embedding: NDArray[np.float32]) -> NDArray[np.float64]:
+        """Each picture's cosine with an embedding, standardised over the gallery."""
+        cosines = (photo_embeddings(self.gallery) @ embedding).astype(np.float64)
+        return (cosines - cosines.mean()) / (cosines.std() or 1)
+
+    def _likeness_to_picture(self, look: Look) -> NDArray[np.float64]:
+        """A picture is only as like itself as its nearest neighbour is, or it would never leave the screen."""
+        photos = photo_embeddings(self.gallery)
         if isinstance(look, tuple):
-            query += look[: len(query)]
-        elif look in self.gallery:
-            query += looks[self.gallery.row(str(look))]
-        query /= np.linalg.norm(query) or 1
-        for wish in _fullest(turn.query.wishes):
-            weight = -_WORDS if wish.absent else _WORDS
-            query += weight * (photos.embed_word(_phrase(wish)) - anything)
-        for words in turn.query.words:
-            if all(wish.turn != words.turn for wish in turn.query.wishes):
-                query += _WORDS * (photos.embed_word(words.text) - anything)
-        lengths = np.sqrt(np.einsum("ij,ij->i", looks, looks)) * np.linalg.norm(query)
-        return 1 - (looks @ query / np.maximum(lengths, 1e-9))[rows].astype(np.float64)
-
-
-def _fullest(standing: tuple[Wish, ...]) -> list[Wish]:
-    """A thing's bare name adds nothing to "red car" or "boy holding racket"."""
-    detailed = {id for wish in standing if wish.attributes or wish.predicate for id in wish.objects}
-    return [wish for wish in standing if wish.attributes or wish.predicate or detailed.isdisjoint(wish.objects)]
-
-
-def _phrase(wish: Wish) -> str:
-    if wish.count and not wish.absent:
-        least, most = wish.count
-        return str(replace(wish, count=(least or most,) * 2))
-    return " ".join(filter(None, [*wish.attributes, wish.name, wish.predicate, wish.other]))
+            return self._likeness(np.array(look[: photos.shape[1]], np.float32))
+        if look not in self.gallery:
+            return np.zeros(len(photos))
+        scores = self._likeness(photos[self.gallery.row(look)])
+        return np.minimum(scores, np.sort(scores)[-2:][0])

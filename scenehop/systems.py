@@ -7,6 +7,7 @@ either through `System`, and cannot tell them apart.
 
 import reprlib
 import traceback
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -22,12 +23,13 @@ from scenehop.editor.edit import Edit, Editor
 from scenehop.errors import ScenehopError
 from scenehop.gallery import Gallery
 from scenehop.plugins import import_function, names_a_function
+from scenehop.replay import Replay, Turns, replay_all
 
-Turns = Sequence[tuple[str | None, str]]
 Rank = Callable[[Gallery, Turns], Iterable[str]]
 
 BUILT_IN = "scenehop", "text", "embedding"
 NEED_EMBEDDINGS = "text", "embedding"
+_HITS = 50  # that a Session finds as it does for the page; the rest of the gallery follows by distance
 
 
 class SystemFailure(ScenehopError):
@@ -35,7 +37,7 @@ class SystemFailure(ScenehopError):
 
 
 @dataclass(frozen=True)
-class System:
+class System(ABC):
     """A search system under its name. Call it as `rank(gallery, turns)`, or start a `session` with it."""
 
     name: str
@@ -45,12 +47,13 @@ class System:
         """Whether its turns have wishes, verdicts and an edited graph. The others only rank."""
         return self.name == "scenehop"
 
+    @abstractmethod
     def __call__(self, gallery: Gallery, turns: Turns) -> list[str]:
-        raise NotImplementedError
+        """The ids for the last turn, the best first."""
 
+    @abstractmethod
     def session(self, gallery: Gallery, start: Any = None, among: Iterable[str] | None = None, **more: Any) -> Session:
         """A search with this system. It takes what Session takes."""
-        raise NotImplementedError
 
 
 @dataclass(frozen=True)
@@ -83,11 +86,15 @@ class SessionSystem(System):
     kind: type[Session]
     editor: Editor | str | None = None
 
-    def __call__(self, gallery: Gallery, turns: Turns, k: int = 50) -> list[str]:
-        session = self.session(gallery, turns[0][0])
-        for _, request in turns:
-            turn = session.ask(request, k)
-        return [hit.id for hit in turn.hits]
+    def __call__(self, gallery: Gallery, turns: Turns) -> list[str]:
+        replay = self.replay(gallery)
+        replay_all([(replay, turns)], _HITS)
+        if replay.refusal and not replay.session.turns:
+            raise ScenehopError(replay.refusal)
+        return replay.hits(then=gallery)
+
+    def replay(self, gallery: Gallery, among: Sequence[str] | None = None) -> Replay:
+        return Replay(lambda start: self.session(gallery, start, among))
 
     def session(self, gallery: Gallery, start: Any = None, among: Iterable[str] | None = None, **more: Any) -> Session:
         return self.kind(gallery, start, among=among, **{"editor": self.editor} | more)
@@ -123,7 +130,7 @@ class SystemSession(baseline.RankingSession):
         """Each row's place in the system's answer; infinite if it was left out. The system is asked once a turn."""
         turns = list(turn.aim.wanted.said)
         if self._answered[0] != (self.gallery, turns):
-            ranked = [self.gallery.row(id) for id in self.system(self.gallery, turns)]
+            ranked = [self.gallery.row(id) for id in self.system(self.gallery, turns)] if turns else []
             places = np.full(len(self.gallery), np.inf)
             places[ranked] = np.arange(len(ranked))
             self._answered = (self.gallery, turns), places
@@ -134,9 +141,9 @@ def _fault(answer: object, ids: list[Any] | None, gallery: Gallery) -> str:
     """What keeps an answer from being a ranking, if anything."""
     if ids is None:
         return f"{reprlib.repr(answer)}. It must return a list of ids, the best first"
-    for id in ids:
-        if not isinstance(id, str) or id not in gallery:
-            return f"{reprlib.repr(id)}, which is no id of the gallery. Its ids look like {gallery.ids[0]!r}"
+    known = gallery.derived(frozenset)
+    if strangers := [id for id in ids if not (isinstance(id, str) and id in known)]:
+        return f"{reprlib.repr(strangers[0])}, which is no id of the gallery. Its ids look like {gallery.ids[0]!r}"
     return f"{Counter(ids).most_common(1)[0][0]!r} more than once" if len(set(ids)) < len(ids) else ""
 
 

@@ -1,9 +1,20 @@
 """The scores of one search or one questionnaire."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+
+
+def place(ranking: Sequence[str], targets: Collection[str]) -> int | None:
+    """The rank from 1 of the first target, if there is one."""
+    return next((rank for rank, id in enumerate(ranking, 1) if id in targets), None)
+
+
+def average_precision(ranking: Sequence[str], relevant: Collection[str], k: int) -> float:
+    """CIRCO's AP@K: the precisions at the relevant ones of the first k, over as many as there could have been."""
+    ranks = [rank for rank, id in enumerate(ranking[:k], 1) if id in relevant]
+    return sum(found / rank for found, rank in enumerate(ranks, 1)) / min(len(relevant), k)
 
 
 def best_ranks(ranks: Sequence[int], turns: int, pictures: int) -> NDArray[np.int64]:

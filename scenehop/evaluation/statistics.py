@@ -2,13 +2,16 @@
 
 import math
 import warnings
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
+from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.meta_analysis import effectsize_smd
 from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
 
 Values = NDArray[np.float64]
 
@@ -70,6 +73,36 @@ def unpaired(a: Values, b: Values, span: float = math.inf) -> Comparison:
     return Comparison(n, difference, low, high, test.statistic, test.df, test.pvalue, effect, p_ranks)
 
 
+def grouped_estimate(values: Values, groups: Sequence[str], most: float) -> Estimate:
+    """The mean over queries, from 0 to `most`, with an interval that allows for those of one group being alike.
+
+    A rate of successes gets Wilson's interval, for as many independent queries as would have the same standard error.
+    """
+    n, mean, fit = len(values), float(values.mean()), _fitted_mean(values, groups)
+    low, high = np.clip(fit.conf_int()[0], 0, most) if fit else (math.nan, math.nan)
+    if most and np.isin(values, (0, most)).all():
+        rate, independent = mean / most, len(set(groups))
+        if fit and independent < n:
+            independent = np.clip(rate * (1 - rate) * (most / fit.bse[0]) ** 2, independent, n)
+        low, high = most * np.clip(proportion_confint(rate * independent, independent, method="wilson"), 0, 1)
+    return Estimate(n, mean, float(values.std(ddof=1)) if n > 1 else math.nan, float(low), float(high))
+
+
+def grouped_paired(differences: Values, groups: Sequence[str], span: float) -> Comparison:
+    """The paired t-test over queries, with errors clustered by group.
+
+    Successes of independent queries get McNemar's exact test instead.
+    """
+    n, fit = len(differences), _fitted_mean(differences, groups)
+    test = Comparison(n, float(differences.mean()) if n else math.nan)
+    if fit:
+        low, high = np.clip(fit.conf_int()[0], -span, span)
+        test = test._replace(low=low, high=high, t=fit.tvalues[0], df=len(set(groups)) - 1, p=fit.pvalues[0])
+    if len(set(groups)) == n and differences.any() and np.isin(abs(differences), (0, span)).all():
+        test = test._replace(p=stats.binomtest(int((differences > 0).sum()), np.count_nonzero(differences)).pvalue)
+    return test
+
+
 def holm(p: Values) -> Values:
     """P-values adjusted for the number of tests by Holm's method. A test that could not be made still counts."""
     return np.where(np.isnan(p), math.nan, multipletests(np.nan_to_num(p, nan=1), method="holm")[1])
@@ -81,3 +114,12 @@ def _wilcoxon(differences: Values) -> float:
         return float(stats.wilcoxon(differences).pvalue)
     signed = np.sign(differences) * stats.rankdata(abs(differences))
     return float(stats.permutation_test((signed,), np.sum, permutation_type="samples", vectorized=True).pvalue)
+
+
+def _fitted_mean(values: Values, groups: Sequence[str]) -> Any:
+    """The mean as a regression with errors clustered by group; None if the groups are too few or too alike to say."""
+    if len(set(groups)) < 2:
+        return None
+    codes = np.unique(groups, return_inverse=True)[1]
+    fit = OLS(values, np.ones(len(values))).fit(cov_type="cluster", cov_kwds={"groups": codes}, use_t=True)
+    return fit if fit.cov_params()[0, 0] > 1e-18 else None

@@ -64,3 +64,18 @@ def test_no_interval_passes_what_its_measure_can_be():
 
 def test_a_test_that_could_not_be_made_still_counts():
     assert statistics.holm(np.array([math.nan, 0.01])) == pytest.approx([math.nan, 0.02], nan_ok=True)
+
+
+def test_independent_queries_get_the_textbooks_intervals():
+    ids = [*"abcdefghij"]
+    assert statistics.grouped_estimate(FIRST + 5, ids, 100)[-2:] == pytest.approx((4.4702, 7.0298), abs=1e-4)
+    assert statistics.grouped_paired(FIRST - SECOND, ids, 100).p == pytest.approx(0.002833, rel=2e-4)
+    wilson = stats.binomtest(10, 10).proportion_ci(method="wilson")
+    assert statistics.grouped_estimate(np.full(10, 100.0), ids, 100)[-2:] == pytest.approx((100 * wilson.low, 100))
+
+
+def test_repeating_a_query_makes_nothing_surer():
+    ids, right = [*"abcdefghij"], 100.0 * (FIRST > 0)
+    once = statistics.grouped_estimate(right, ids, 100)
+    assert statistics.grouped_estimate(np.tile(right, 5), ids * 5, 100)[-2:] == pytest.approx(once[-2:])
+    assert statistics.grouped_paired(np.tile(FIRST - SECOND, 5), ids * 5, 100).p == pytest.approx(0.002833, rel=2e-4)

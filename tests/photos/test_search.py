@@ -1,10 +1,9 @@
-"""Searching a parsed gallery by its confidences and looks, and the embedding baseline."""
+"""Searching a parsed gallery by its confidences and looks."""
 
 import numpy as np
 import pytest
 
-from scenehop import Edit, Graph, Object, Picture, ScenehopError, Session, Wish
-from scenehop.baseline import EmbeddingSession
+from scenehop import Edit, Graph, Object, Picture, Session, Wish
 from scenehop.retrieval.looks import wanted_look
 from scenehop.retrieval.query import Query
 from scenehop.retrieval.search import searcher_of
@@ -22,33 +21,6 @@ def editor(graph, request):
     if request[0] == "+":
         return Graph((*graph.objects, Object(99, request[1:])))
     return Edit(graph, absent=(request[1:],) * (request[0] == "-"))
-
-
-@pytest.fixture
-def beaches(make_gallery):
-    scenes = ["beach", "beach dog", "beach dog boat", "beach boat", "beach umbrella", "kitchen dog", "kitchen boat"]
-    return make_gallery(
-        {each: Picture(each, Graph((Object(0, "photo"),)), look=look(*each.split())) for each in scenes}
-    )
-
-
-def test_the_baseline_adds_subtracts_and_remembers(beaches):
-    session = EmbeddingSession(beaches, "beach", editor)
-    assert [session.ask(request).hit.id for request in ("+dog", "+boat", "-dog")] == [
-        "beach dog",
-        "beach dog boat",
-        "beach boat",
-    ]
-    assert session.rank("beach boat") == 1 and not session.turns[-1].message
-
-
-def test_the_baseline_embeds_a_request_that_the_editor_cannot_read(beaches):
-    assert EmbeddingSession(beaches, "beach", editor).ask("umbrella").hit.id == "beach umbrella"
-
-
-def test_the_baseline_needs_embeddings(make_gallery):
-    with pytest.raises(ScenehopError, match="--embed"):
-        EmbeddingSession(make_gallery({"a": Graph((Object(0, "dog"),))}))
 
 
 def test_a_thing_too_faint_to_draw_is_still_wished_for_and_ruled_out(make_gallery):

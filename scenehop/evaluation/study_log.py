@@ -1,0 +1,72 @@
+"""A study's log as a benchmark: what participants typed, with the picture that each had on screen as they typed it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from scenehop.errors import ScenehopError
+from scenehop.evaluation.benchmark import BenchmarkQuery
+from scenehop.json_input import JsonFile
+from scenehop.replay import Turns
+
+_EVENTS = "data/events", "pilot/events", "events", "."  # below the folder given; real participants come first
+
+
+def log_files(path: Path) -> list[Path]:
+    """One log for each participant: from a study's folder, its data/ or pilot/, or a single file."""
+    if path.is_file():
+        return [path]
+    for place in _EVENTS:
+        if files := sorted((path / place).glob("[!.]*.jsonl")):
+            return files
+    raise ScenehopError(f"{path} is a folder, but holds no study's log.")
+
+
+def study_gallery(path: Path) -> Path | None:
+    """The pictures of the study that a path belongs to."""
+    folders = [path.absolute(), *path.absolute().parents[:3]]
+    places = (folder / "frozen" / "pictures" for folder in folders)
+    return next((place for place in places if place.is_dir()), None)
+
+
+def logged_queries(path: Path) -> Iterator[BenchmarkQuery]:
+    """A query for each search in which something was typed, and a round for each request."""
+    searches: dict[tuple[str, int], list[dict[str, Any]]] = defaultdict(list)
+    try:
+        for event in _events(path):
+            if event["type"] in ("begin", "turn", "move"):
+                searches[event["participant"], event["step"]].append(event)
+        for (participant, step), (begin, *events) in searches.items():
+            if rounds := _rounds(events):
+                target, kinds = begin["target"], (begin["condition"],)
+                yield BenchmarkQuery(f"{participant}/{step}", rounds, (target,), group=participant, kinds=kinds)
+    except (KeyError, TypeError) as error:
+        raise ScenehopError(f"{path} is not a log that a study wrote ({type(error).__name__}: {error}).") from error
+
+
+def _events(path: Path) -> Iterator[dict[str, Any]]:
+    with JsonFile(path) as file:
+        records = list(file.records())
+    for number, (where, record) in enumerate(records, 1):
+        try:
+            yield record()
+        except ValueError as error:
+            if number < len(records):  # a crash may cut the last line short; its action was never acknowledged
+                raise ScenehopError(f"{path}, {where}: {error}.") from error
+
+
+def _rounds(events: Sequence[dict[str, Any]]) -> tuple[Turns, ...]:
+    """The typed requests that stood as each was made. Clicks are left out, and going back forgets what came after."""
+    standing: list[tuple[str | None, str] | None] = []
+    rounds = []
+    for event in events:
+        action = event["action"]
+        if action["do"] == "back":
+            del standing[action["turns"] :]
+        elif action["do"] == "ask":
+            standing.append((event["before"], action["request"]))
+            rounds.append(tuple(filter(None, standing)))
+        elif event["type"] == "turn":
+            standing.append(None)
+    return tuple(rounds)
