@@ -3,31 +3,38 @@
 import json
 import mmap
 import re
+import reprlib
 import tempfile
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from io import BufferedIOBase, BytesIO
-from itertools import chain, filterfalse, islice
-from operator import itemgetter
+from itertools import chain, islice
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Self
 
 import ijson
 import numpy as np
+from numpy.typing import NDArray
 
 from scenehop.errors import ScenehopError
 
 LONGEST_LINE = 20_000_000  # bytes
 DEEPEST = 100
 _CHUNK = 1 << 20
+_LONGEST_KEY = 1000  # bytes
 _STEPS = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
-_NOT_MARKS = bytes(byte for byte in range(256) if byte not in b'"[]{}')
+_MARKS = b'"[]{}'
+_NOT_MARKS = bytes(byte for byte in range(256) if byte not in _MARKS)
 _TEXT_OR_ODD_NUMBER = re.compile(
     rb'"(?:[^"\\]++|\\.)*+"?|(?P<void>NaN|-?Infinity)|(?<![\d.eE+-])(?P<long>-?\d{19,}+)(?![.eE])', re.DOTALL
 )
+_LAST_KEY = re.compile(rb'"([^"]*)"\s*:\s*$')
 _PARSER_ERRORS = ijson.JSONError, UnicodeDecodeError, SystemError  # the last is how ijson reports some overflows
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = 120
 
 
 class TooDeep(ScenehopError):
@@ -47,6 +54,7 @@ class JsonFile:
         head = self._rewound().read(4)
         self._start = len(BOM_UTF8) * head.startswith(BOM_UTF8)
         self._nesting_checked = self._mended = False
+        self._parts: dict[str, tuple[int, int]] | None = None
         if b"\0" in head:
             self._open_files.close()
             raise ScenehopError(f"{path} is not UTF-8 text. If it is JSON, save it as UTF-8.")
@@ -92,10 +100,33 @@ class JsonFile:
         """Every key at any depth, after its place."""
         return ((place, key) for place, event, key in self._streamed(ijson.parse) if event == "map_key")
 
-    def outer_keys(self) -> list[str]:
-        """The keys of the outermost object."""
-        events = self._streamed(lambda *file, **options: filterfalse(itemgetter(0), ijson.parse(*file, **options)))
-        return [key for _, event, key in events if event == "map_key"]
+    def parts(self) -> dict[str, tuple[int, int]]:
+        """The keys of the outermost object that hold a list or an object, each with where that starts and stops."""
+        if self._parts is None:
+            brackets = list(_outer_brackets(self._checked()))
+            if [level for _, level in brackets].count(0) != 2:  # it is cut short, or another document follows
+                for _ in self._streamed(ijson.basic_parse):
+                    pass
+                raise ScenehopError(f"{self.path} holds several JSON documents, one after another. Give one.")
+            edges = [at for at, level in brackets if level == 1]
+            self._parts, stop = {}, self._start
+            for start, last in zip(edges[::2], edges[1::2], strict=False):
+                self._file.seek(max(stop, self._start + start - _LONGEST_KEY))
+                key = _LAST_KEY.search(self._file.read(self._start + start - self._file.tell()))
+                stop = self._start + last + 1
+                self._parts[key[1].decode(errors="replace") if key else ""] = self._start + start, stop
+        return self._parts
+
+    def list_at(self, key: str) -> Iterator[Any]:
+        """The items of the list under a key of the outermost object. The rest of the file is not parsed."""
+
+        def parser(file: BufferedIOBase, **options: bool) -> Iterator[Any]:
+            start, stop = self.parts().get(key, (0, 0))
+            file.seek(start)
+            part = SimpleNamespace(read=lambda size: file.read(min(size, stop - file.tell())))
+            return ijson.items(part, "item", **options) if stop else iter(())
+
+        return self._streamed(parser)
 
     @contextmanager
     def interrupted(self) -> Iterator[None]:
@@ -107,23 +138,27 @@ class JsonFile:
             file.seek(position)
 
     def _streamed(self, parser: Callable[..., Iterator[Any]]) -> Iterator[Any]:
-        if not self._nesting_checked:
-            try:
-                check_nesting(self._rewound())
-            except TooDeep as error:
-                raise ScenehopError(f"{self.path} cannot be read: {error}.") from error
-            self._nesting_checked = True
         done = 0
         while True:
             try:
-                for value in islice(parser(self._rewound(), use_float=True, multiple_values=True), done, None):
+                for value in islice(parser(self._checked(), use_float=True, multiple_values=True), done, None):
                     done += 1
                     yield value
                 return
             except _PARSER_ERRORS as error:
                 if self._mended or not self.first_character():
                     raise ScenehopError(f"{self.path} is not whole, valid JSON in UTF-8: {self._fault()}.") from error
-                self._file, self._mended = self._copy(self._with_plain_numbers()), True
+                self._file, self._mended, self._parts = self._copy(self._with_plain_numbers()), True, None
+
+    def _checked(self) -> BufferedIOBase:
+        """The file from its start, once it is known not to be nested too deep."""
+        if not self._nesting_checked:
+            try:
+                check_nesting(self._rewound())
+            except TooDeep as error:
+                raise ScenehopError(f"{self.path} cannot be read: {error}.") from error
+            self._nesting_checked = True
+        return self._rewound()
 
     def _with_plain_numbers(self) -> Iterator[bytes]:
         """The file with null for NaN and Infinity, and quotes around numbers past 64 bits.
@@ -178,6 +213,11 @@ class JsonFile:
         return self._file
 
 
+def shown(value: Any) -> str:
+    """A value from a file, quoted and short enough for a message."""
+    return _SHORT.repr(value)
+
+
 def _parsed_or_none(line: bytes) -> Any:
     try:
         return parsed(line)
@@ -225,14 +265,31 @@ def parsed(line: bytes) -> Any:
 
 def check_nesting(stream: BufferedIOBase) -> None:
     """Refuses JSON that is nested too deep, since a streaming parser's memory grows with the square of the depth."""
+    if any(depths.max() > DEEPEST for _, _, depths in _depths(stream)):
+        raise TooDeep(f"it is nested more than {DEEPEST} deep")
+
+
+def _outer_brackets(stream: BufferedIOBase) -> Iterator[tuple[int, int]]:
+    """The position and level of each bracket of the outermost value (0) and of the values directly in it (1)."""
+    done = 0
+    for text, steps, depths in _depths(stream):
+        levels = depths - (steps > 0)
+        if len(outer := np.flatnonzero((steps != 0) & (levels < 2))):
+            positions = np.flatnonzero(np.isin(np.frombuffer(text, np.uint8), list(_MARKS)))
+            yield from zip((done + positions[outer]).tolist(), levels[outer].tolist(), strict=True)
+        done += len(text)
+
+
+def _depths(stream: BufferedIOBase) -> Iterator[tuple[bytes, NDArray[np.integer], NDArray[np.integer]]]:
+    """Each chunk with its escapes blanked, with the change in depth and the depth at each quote and bracket."""
     quotes = depth = 0
     rest = b""
     while chunk := stream.read(_CHUNK):
-        text = (rest + chunk).replace(b"\\\\", b"").replace(b'\\"', b"")
+        text = (rest + chunk).replace(b"\\\\", b"  ").replace(b'\\"', b"  ")[len(rest) :]
         rest = b"\\" * text.endswith(b"\\")
         marks = np.frombuffer(text.translate(None, _NOT_MARKS) + b" ", np.uint8)
         seen = quotes + np.cumsum(marks == ord('"'))
-        depths = depth + np.cumsum(_STEPS[marks] * (seen % 2 == 0))
-        if depths.max() > DEEPEST:
-            raise TooDeep(f"it is nested more than {DEEPEST} deep")
+        steps = _STEPS[marks] * (seen % 2 == 0)
+        depths = depth + np.cumsum(steps)
+        yield text, steps, depths
         quotes, depth = seen[-1], depths[-1]

@@ -83,3 +83,12 @@ def test_labelled_requests_may_be_a_list(tmp_path):
     case = {"graph": {"objects": []}, "request": "a dog", "targets": [{"objects": [{"id": 0, "name": "dog"}]}]}
     (path := tmp_path / "cases.json").write_text(json.dumps([case, case], indent=1))
     assert [(each.id, each.request) for each in read_cases(path)] == [("1", "a dog"), ("2", "a dog")]
+
+
+@given(st.dictionaries(st.text("ab", min_size=1), st.lists(VALUES, max_size=3) | TEXTS), st.integers(1, 9))
+def test_a_list_is_found_by_its_key_whatever_stands_around_it(tmp_path_factory, document, chunk):
+    (path := tmp_path_factory.getbasetemp() / "lists.json").write_text("\ufeff" + json.dumps(document), "utf-8")
+    with pytest.MonkeyPatch.context() as patch, JsonFile(path) as file:
+        patch.setattr(json_input, "_CHUNK", chunk)
+        lists = {key: value for key, value in document.items() if isinstance(value, list)}
+        assert {key: list(file.list_at(key)) for key in file.parts()} == lists

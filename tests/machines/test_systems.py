@@ -22,6 +22,7 @@ def test_on_macos_torchs_openmp_starts_first_and_faisss_with_one_thread(tmp_path
     (tmp_path / "faiss.py").write_text(f"def omp_get_max_threads(): {report}\ndef omp_set_num_threads(n): pass")
     program = f"import sys, numpy; sys.platform = 'darwin'; import scenehop.retrieval.indexes; {report}"
     environment = os.environ | {"PYTHONPATH": str(tmp_path), "OMP_NUM_THREADS": "4"}
+    environment.pop("KMP_DUPLICATE_LIB_OK", None)  # threadpoolctl sets it too
     lines = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True).splitlines()
     assert lines == ["torch TRUE 4", "faiss TRUE 1", "__main__ TRUE 4"]
 

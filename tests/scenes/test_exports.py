@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from scenehop import Graph, Object, Relation, ScenehopError
+from scenehop import Graph, Object, Relation, ScenehopError, Session
 from scenehop.gallery.dates import iso_date
 from scenehop.gallery.pictures import open_picture
 from scenehop.scenes.annotations import is_own_format
@@ -305,3 +305,22 @@ def test_no_damage_to_a_file_gives_a_python_error(load, folder, data):
         except ScenehopError as error:
             said.append(str(error))
     assert said and not [each for each in said if any(word in each for word in ("NoneType", "' object", "convert "))]
+
+
+def test_a_coco_file_that_is_cut_anywhere_or_doubled_is_refused(load):
+    whole = json.dumps(coco({"bbox": BBOX, "area": float("nan")})).encode()
+    for data in *(whole[:length] for length in range(len(whole))), whole + whole:
+        with pytest.raises(ScenehopError, match=r"not whole|several JSON documents"):
+            load(data)
+
+
+@pytest.mark.parametrize(
+    "name", ["car_(automobile)", "Car (Vehicle)", "car/truck", "car-other-merged", "car, auto, automobile", "car_1"]
+)
+def test_a_class_name_is_understood_as_data_sets_write_it(load, make_gallery, name):
+    data = named("start.jpg", "with.jpg", "without.jpg")
+    data["annotations"] += [{"image_id": 1, "category_id": 2}, {"image_id": 2, "category_id": 3}]
+    data["categories"].append({"id": 3, "name": name})
+    gallery = make_gallery({each.id: each for each in load(data)[0]})
+    hits = Session(gallery, "start.jpg").ask("no cars").hits
+    assert {hit.id for hit in hits if not hit.missed} == {"without.jpg"}

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from scenehop.errors import ScenehopError
 from scenehop.gallery.store import Picture
-from scenehop.json_input import JsonFile
+from scenehop.json_input import JsonFile, shown
 from scenehop.scenes.annotations import formats, own
 from scenehop.scenes.annotations.coco import coco
 from scenehop.scenes.annotations.files import Files
-from scenehop.scenes.annotations.source import BAD_RECORD, Records, Source, cause, shown
+from scenehop.scenes.annotations.source import BAD_RECORD, Records, Source, cause
 
 Reader = Callable[[Source], Records]
 
@@ -81,7 +81,7 @@ def _reader(file: JsonFile) -> Reader:
         keys = {key for record in islice(file.items("item"), 8) if isinstance(record, dict) for key in record}
         if {"image_id", "objects"} <= keys and not keys & {"id", "graph"}:
             return formats.visual_genome
-        if keys & {"graph", "objects"}:
+        if keys & {"graph", "objects"} or own.is_record(dict.fromkeys(keys)):
             return own.records
     else:
         keys = set()

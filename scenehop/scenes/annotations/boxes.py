@@ -8,7 +8,8 @@ import numpy as np
 
 from scenehop.errors import ScenehopError
 from scenehop.graph import Box
-from scenehop.scenes.annotations.source import number, shown
+from scenehop.json_input import shown
+from scenehop.scenes.annotations.source import number
 
 if TYPE_CHECKING:
     from scenehop.gallery.pictures import Header

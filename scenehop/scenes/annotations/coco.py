@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from scenehop.errors import ScenehopError
 from scenehop.gallery.store import Picture
 from scenehop.graph import Box, Graph, Object
+from scenehop.json_input import shown
 from scenehop.scenes.annotations.boxes import (
     Corners,
     Frame,
@@ -29,7 +30,6 @@ from scenehop.scenes.annotations.source import (
     checked_id,
     checked_record,
     number,
-    shown,
     tidy_label,
     truth,
 )
@@ -69,8 +69,8 @@ def coco(source: Source) -> Records:
     """Reads the lists one after another, as they come in any order."""
     instances = _Instances(source)
     images = list(_images(source))
-    for key in source.file.outer_keys():
-        if key not in _TOP:
+    for key, (start, stop) in source.file.parts().items():
+        if key not in _TOP and stop - start > len("[]"):
             source.note(f"The key {shown(key)} is not read")
     names = defaultdict[str, set[str]](set)
     for image in images:
@@ -95,7 +95,7 @@ def coco(source: Source) -> Records:
 
 
 def _images(source: Source) -> Iterator[_Image]:
-    for n, record in source.numbered("images.item"):
+    for n, record in source.numbered("images"):
         try:
             source.note_unread(record, _IMAGE, f"image {n}")
             name = checked_id(next(filter(None, map(record.get, _FILE_KEYS)), None) or record["file_name"])
@@ -108,7 +108,7 @@ def _images(source: Source) -> Iterator[_Image]:
 def _categories(source: Source) -> dict[str, set[str]]:
     """The names of each id. A file that was merged from several may give one id to more than one."""
     names = defaultdict(set)
-    for n, record in source.numbered("categories.item"):
+    for n, record in source.numbered("categories"):
         try:
             name = checked_record(record)["name"]
             names[checked_id(record["id"])].add(tidy_label(str(name) if type(name) is int else name, "name"))
@@ -127,7 +127,7 @@ class _Instances:
         self._numbers: dict[_Kind, int] = {}
         self._empty: list[tuple[str, str, int]] = []
         self._extent = 0.0  # of all boxes
-        for n, record in source.numbered("annotations.item"):
+        for n, record in source.numbered("annotations"):
             self._read(record, f"annotation {n}")
         # Where no box has a size, they are labels of whole pictures. Otherwise they are stray clicks.
         for where, image, kind in self._empty:

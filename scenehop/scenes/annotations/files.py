@@ -15,7 +15,7 @@ from scenehop.errors import ScenehopError
 from scenehop.gallery import stays_inside
 from scenehop.gallery.store import Picture
 from scenehop.graph import Graph
-from scenehop.scenes.annotations.source import shown
+from scenehop.json_input import shown
 
 if TYPE_CHECKING:
     from scenehop.gallery.pictures import Header

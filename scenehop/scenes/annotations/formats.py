@@ -49,7 +49,7 @@ def visual_genome(source: Source) -> Records:
         relations = ((r["subject_id"], r["predicate"], r["object_id"]) for r in record.get("relationships") or ())
         return Picture(f"{id}.jpg", _graph(objects, relations, f"image {id}", source))
 
-    return ((f"record {n}", partial(convert, record)) for n, record in source.numbered("item"))
+    return ((f"record {n}", partial(convert, record)) for n, record in enumerate(source.file.items("item"), 1))
 
 
 def clevr(source: Source) -> Records:
@@ -67,7 +67,7 @@ def clevr(source: Source) -> Records:
         )
         return Picture(id, _graph(objects, relations, id, source))
 
-    return ((f"scene {n}", partial(convert, record)) for n, record in source.numbered("scenes.item"))
+    return ((f"scene {n}", partial(convert, record)) for n, record in source.numbered("scenes"))
 
 
 def _graph(

@@ -11,6 +11,7 @@ from scenehop.errors import ScenehopError
 from scenehop.gallery import dates
 from scenehop.gallery.store import Picture
 from scenehop.graph import Graph
+from scenehop.json_input import shown
 from scenehop.scenes.annotations.boxes import Frame, fit, stated_box, stated_size
 from scenehop.scenes.annotations.source import (
     BAD_RECORD,
@@ -20,7 +21,6 @@ from scenehop.scenes.annotations.source import (
     checked_id,
     checked_record,
     number,
-    shown,
 )
 
 _LARGEST_FRACTION = 1.5  # a box with a larger number is in pixels

@@ -4,20 +4,18 @@ A reader yields, for each record, where it stands and a call that converts it.
 """
 
 import math
-import reprlib
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Set
 from contextlib import suppress
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scenehop.errors import ScenehopError
 from scenehop.gallery.store import Picture
 from scenehop.graph.model import GraphError, checked_label
-from scenehop.json_input import JsonFile
-
-if TYPE_CHECKING:
-    from scenehop.scenes.annotations.files import Files
+from scenehop.json_input import JsonFile, shown
+from scenehop.scenes.annotations.files import Files
 
 Record = dict[str, Any]
 Records = Iterator[tuple[str, Callable[[], Picture]]]
@@ -26,18 +24,15 @@ BAD_RECORD = ValueError, KeyError, TypeError, AttributeError, IndexError, Arithm
 _NAMED = 5  # records that a note names
 _MOST_NOTES = 50  # a file whose keys are all different must not fill the screen
 
-_SHORT = reprlib.Repr()
-_SHORT.maxstring = 120
-
 
 class Source:
-    def __init__(self, file: JsonFile, warn: Callable[[str], None], files: "Files") -> None:
+    def __init__(self, file: JsonFile, warn: Callable[[str], None], files: Files) -> None:
         self.file, self.files, self._warn = file, files, warn
         self.first_skip = ""
         self._places, self._counts = defaultdict[str, list[str]](list), Counter[str]()
 
-    def numbered(self, place: str) -> Iterator[tuple[int, Any]]:
-        return enumerate(self.file.items(place), 1)
+    def numbered(self, key: str) -> Iterator[tuple[int, Any]]:
+        return enumerate(self.file.list_at(key), 1)
 
     def skip(self, where: str, why: str) -> None:
         """Tells the user at once that a record was left out."""
@@ -69,11 +64,6 @@ def cause(error: Exception) -> str:
     if isinstance(error, ScenehopError | GraphError):
         return str(error)
     return f"{error} is missing" if isinstance(error, KeyError) else "it is not laid out as this format's records are"
-
-
-def shown(value: Any) -> str:
-    """A value from the file, quoted and short enough for a message."""
-    return _SHORT.repr(value)
 
 
 def checked_record(value: Any) -> Record:
@@ -111,4 +101,4 @@ def tidy_label(text: Any, what: str) -> str:
 
 @lru_cache(100_000)
 def _tidy(text: str, what: str) -> str:
-    return " ".join(checked_label(text, what).lower().split())
+    return unicodedata.normalize("NFC", " ".join(checked_label(text, what).lower().split()))
