@@ -8,8 +8,9 @@ from itertools import combinations, count, groupby
 from scenehop.editor.edit import Edit, Step
 from scenehop.editor.programs.engine import MEANINGS, Change, Engine, Trace, link
 from scenehop.editor.programs.generator import ProgramGenerator, tokenise
-from scenehop.editor.programs.language import REFUSE, THEN, Filters, Hop, Program, read, split
+from scenehop.editor.programs.language import ADJECTIVES, ANY_SHAPE, REFUSE, THEN, Filters, Hop, Program, read, split
 from scenehop.graph import Graph
+from scenehop.language.nouns import plural
 from scenehop.language.shapes import KIND, LABELS
 from scenehop.language.spelling import respell
 
@@ -27,16 +28,22 @@ class ProgramEditor:
         self.generator = generator
 
     def __call__(self, graph: Graph, request: str) -> Edit:
-        """All of a request is done or none of it: when it is refused, the note says why."""
+        """Does all of a request or none of it. When it is refused, the note says why."""
         work, typos = _Work(graph), list[str]()
         try:
             programs, confidence = self._read(self._known_words(request, typos), describing=not graph.objects)
+            if absent := _already_absent(programs, graph):
+                note = f"The picture has no {plural(absent)}, and later ones should have none."
+                return Edit(graph, absent=(absent,), confidence=confidence, note=" ".join([*typos, note]))
             for program in programs:
                 (work.modify if program.action else work.describe)(program)
         except Refusal as refusal:
             return Edit(graph, steps=tuple(work.steps), confidence=0.0, note=str(refusal))
         notes = ["The picture is already like that."] if work.edited == graph else work.notes
-        return Edit(work.edited, steps=tuple(work.steps), confidence=confidence, note=" ".join(typos + notes))
+        steps, note = tuple(work.steps), " ".join(typos + notes)
+        return Edit(
+            work.edited, steps=steps, confidence=confidence, note=note, ruled_out=_ruled_out(programs, work.edited)
+        )
 
     def _known_words(self, request: str, notes: list[str]) -> list[str]:
         """To skip an unknown word would be to guess: "remove the pink cube" must not remove the blue one."""
@@ -132,6 +139,30 @@ class _Work:
     def _apply(self, engine: Engine, change: Change) -> None:
         self.steps.append(Step(change.action + (f"[{', '.join(change.labels)}]" if change.labels else ""), self.it))
         self.edited = engine.apply(change, self.it[0])
+
+
+def _ruled_out(programs: list[Program], edited: Graph) -> tuple[str, ...]:
+    """The kinds of thing that a request removes and leaves none of, in its own terms: "red cube", "sphere"."""
+    engine = Engine(edited)
+    kinds = (_kind_removed(program) for program in programs)
+    return tuple(dict.fromkeys(_phrase(kind) for kind in kinds if kind and not engine.filter(engine.all, kind, [])))
+
+
+def _already_absent(programs: list[Program], graph: Graph) -> str:
+    """The kind of thing that a request of one clause, such as "no green balls", rules out although none is there."""
+    program, *others = programs
+    is_plain = not others and not program.branches and _kind_removed(program) == program.head
+    return "".join(_ruled_out(programs, graph)) if is_plain else ""
+
+
+def _kind_removed(program: Program) -> Filters:
+    """The size, colour, material and shape by which a removal names its things. A place is no kind of thing."""
+    return tuple(label for label in program.head if KIND.get(label, "cell") != "cell" and program.action == "remove")
+
+
+def _phrase(labels: Filters) -> str:
+    known = {"shape": ANY_SHAPE} | {KIND[label]: label for label in labels}
+    return " ".join(known[kind] for kind in (*ADJECTIVES, "shape") if kind in known)
 
 
 def _ending_in_it(chain: tuple[Hop, ...]) -> tuple[Hop, ...]:

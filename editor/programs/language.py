@@ -10,6 +10,7 @@ from scenehop.language.shapes import KIND
 ACTIONS = ("add", "remove", "make")
 DIRECTIONS = ("left", "right", "front", "behind")
 OPPOSITE = {"left": "right", "right": "left", "front": "behind", "behind": "front"}
+ADJECTIVES = ("size", "colour", "material")  # in the order in which they are said
 ANY_SHAPE = "object"
 THEN, REFUSE = "then", "refuse"  # the page's modules for the end of a clause, and for what no program can do
 

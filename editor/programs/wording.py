@@ -10,12 +10,11 @@ from dataclasses import dataclass
 from functools import cache
 from random import Random
 
-from scenehop.editor.programs.language import DIRECTIONS, REFUSE, THEN, Filters, Hop, Program, filter_module
+from scenehop.editor.programs.language import ADJECTIVES, DIRECTIONS, REFUSE, THEN, Filters, Hop, Program, filter_module
 from scenehop.language.shapes import FOLDER, KIND, LABELS
 
 Phrase = list[tuple[str, str]]  # words, each run of them with its module or with ""
 Slots = Mapping[str, Callable[[], Phrase]]
-ADJECTIVES = ("size", "colour", "material")
 
 
 @dataclass(frozen=True, slots=True)

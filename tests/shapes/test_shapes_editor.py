@@ -65,7 +65,7 @@ def test_it_reads_the_requests_of_both_benchmarks(name):
 @pytest.mark.parametrize(
     ("request_", "reason"),
     [
-        ("remove the green cube", "points at nothing"),
+        ("make the green cube red", "points at nothing"),
         ("add a ball left of the green thing", "points at nothing"),
         ("remove the cube behind the cylinder", "no thing is behind"),
         ("remove the ball and the green cube", "points at nothing"),
@@ -127,3 +127,24 @@ def test_a_new_object_never_takes_the_id_of_a_removed_one():
 def test_with_no_picture_a_request_describes_one():
     graph = shipped()(Graph(), "a red cube behind a blue ball").graph
     assert (things(graph), graph.relations) == ([RED, "blue sphere"], (Relation(1, "in front of", 0),))
+
+
+@pytest.mark.parametrize(
+    ("request_", "ruled_out"),
+    [
+        ("remove the red cube and the ball", ("red cube", "sphere")),
+        ("remove the small thing", ("small object",)),
+        ("remove the cylinder behind the ball", ("cylinder",)),
+        ("remove the cube on the left", ()),
+        ("make the ball a cube", ()),
+        ("remove the ball and add a green ball", ()),
+    ],
+)
+def test_only_what_a_request_names_and_leaves_none_of_is_ruled_out(request_, ruled_out):
+    assert shipped()(OPENING, request_).ruled_out == ruled_out
+
+
+def test_what_is_not_there_can_be_ruled_out():
+    edit = shipped()(OPENING, "remove the green ball")
+    assert (edit.graph, edit.absent) == (OPENING, ("green sphere",))
+    assert "has no green spheres" in edit.note
