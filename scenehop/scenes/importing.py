@@ -1,7 +1,6 @@
 """Indexes an annotation file: as a new gallery, as an update of the one that it made, or as corrections to another."""
 
 import filecmp
-import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -93,9 +92,10 @@ class Importer:
 
     def _import(self, about: Mapping[str, Any], old: Store | None) -> None:
         """Writes the file's graphs. The old gallery's pictures, embeddings and corrections are kept."""
-        images = self._images(about)
+        if (images := self._images(about)) and not images.is_dir():
+            raise ScenehopError(f"The gallery's pictures are no longer in {images}. Name their folder with --images.")
         stored = {} if self.replace else {each.id: each for each in corrections.load(self.gallery)}
-        pictures = annotations.read(self.file, self.warn, images if images and images.is_dir() else None)
+        pictures = annotations.read(self.file, self.warn, images)
         new: dict[str, Any] = {
             "graphs": "given",
             "costs": "labelled",
@@ -181,8 +181,7 @@ class Importer:
 
     @cached_property
     def _is_own(self) -> bool:
-        with self.file.open("rb") as file:
-            return re.match(rb'[^{]*\{\s*"(id|graph)"', file.read(1000)) is not None
+        return annotations.is_own_format(self.file)
 
     def _likeness(self, old: Store | None) -> _Likeness:
         likeness = _Likeness()

@@ -147,7 +147,7 @@ def test_a_server_is_asked_for_structured_output_and_the_gallery_keeps_no_addres
     assert b"sesame" not in stored and b"127.0.0.1" not in stored
 
 
-def test_a_server_that_takes_no_schema_is_told_it_in_words(scenehop, server):
+def test_a_server_that_takes_no_schema_is_asked_without_one(scenehop, server):
     server.takes_a_schema = False
     scenehop(server.index)
     assert len(names()) == 3

@@ -78,8 +78,8 @@ class Indexer:
         """Returns when the gallery is up to date, or soon after `stop`. Whatever ends it, a later run goes on."""
         count, self.skipped = self.progress.done, {}
         try:
-            self.check()
             with writing(self.gallery):
+                self.check()
                 is_other, steps = self._claim()
                 with open_ledger(self.gallery, vocabulary.version()) as ledger:
                     changed = self._scan(ledger, is_other=is_other)

@@ -14,16 +14,18 @@ from scenehop.errors import ScenehopError
 from scenehop.graph import Graph, GraphError
 from scenehop.scenes.photos.own_parser import Unavailable
 
+# It shows the form as well, since some servers ignore a schema.
 PROMPT = (
     "Describe this photo as a scene graph in JSON. In `objects`, list each main thing, person and animal once. Give "
     "each a number as its `id`, a singular English noun as its `name`, its colour, material or pose as `attributes`, "
     "and as its `box` [left, top, right, bottom] in fractions of the photo from 0 to 1. In `relations`, say who does "
     "what to whom and what is where: `subject` and `object` are ids, and `predicate` is a verb or a preposition. "
-    "Answer with the JSON alone."
+    'Answer with the JSON alone, in this form: {"objects": [{"id": 1, "name": "...", "attributes": ["..."], "box": '
+    '[0.0, 0.0, 0.0, 0.0]}], "relations": [{"subject": 1, "predicate": "...", "object": 2}]}'
 )
 _TEMPERATURES = 0.0, 0.7  # one for each try at a usable answer
-_TOKENS = 2500  # enough for the longest answer that the schema allows in practice
-_RETRIES, _PATIENCE = 5, 300  # of one request, which the client spaces out; seconds
+_TOKENS = 2000  # 16 objects and 16 relations take fewer, and a small model may repeat itself without end
+_RETRIES, _PATIENCE = 5, 600  # of one request, which the client spaces out; seconds
 _NOT_THE_PHOTO = {401, 402, 403, 404, 405, 408, 429, 502, 503, 504, *range(300, 400)}  # HTTP statuses
 _NOT_UNDERSTOOD = HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY
 
@@ -86,8 +88,7 @@ class ServedParser:
             return []
 
     def _ask(self, photo: dict[str, str], temperature: float, *, structured: bool) -> str:
-        text = PROMPT if structured else f"{PROMPT} It follows this schema: {json.dumps(SCHEMA)}"
-        content = [{"type": "image_url", "image_url": photo}, {"type": "text", "text": text}]
+        content = [{"type": "image_url", "image_url": photo}, {"type": "text", "text": PROMPT}]
         request: dict[str, Any] = {"model": self.model, "messages": [{"role": "user", "content": content}]}
         if structured:
             schema = {"name": "scene_graph", "schema": SCHEMA, "strict": True}
@@ -142,7 +143,7 @@ def _graph(answer: str) -> Graph:
 
 
 def _label(value: object) -> str:
-    return " ".join(value.lower().replace("_", " ").split()) if isinstance(value, str) else ""
+    return " ".join(value.lower().replace("_", " ").strip(". ").split()) if isinstance(value, str) else ""
 
 
 def _is_sound(item: dict[str, Any]) -> bool:
