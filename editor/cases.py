@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from scenehop.editor.edit import Edit
+from scenehop.editor.edit import Earlier, Edit
 from scenehop.errors import ScenehopError
 from scenehop.graph import Graph, Part, Relation
 from scenehop.json_input import JsonFile
@@ -37,11 +37,14 @@ class Target:
 class Case:
     graph: Graph
     request: str
-    targets: tuple[Target, ...]  # the best first
+    targets: tuple[Target, ...]  # the best first; none if only the words to search by are known
     absent: tuple[str, ...] = ()
     kept: tuple[Part, ...] = ()
     kind: str = "requests"
     id: str = ""
+    earlier: Earlier | None = None  # this and the next two are known only of generated cases
+    meant: Edit | None = None
+    search_words: tuple[bool, ...] = ()  # for each word of the request
 
 
 def question(record: Any) -> tuple[Graph, str]:
@@ -52,7 +55,9 @@ def question(record: Any) -> tuple[Graph, str]:
 
 def answer(edit: Edit) -> dict[str, Any]:
     fields = {"graph": edit.graph.to_dict(), "absent": edit.absent, "confidence": round(edit.confidence, 3)}
-    return fields | ({"note": edit.note} if edit.note else {})
+    acts = [{"do": act.verb.value, "which": act.which} for act in edit.acts]
+    more = {name: getattr(edit, name) for name in ("ruled_out", "words", "dates", "places", "note")} | {"acts": acts}
+    return fields | {name: value for name, value in more.items() if value}
 
 
 def read_cases(path: Path) -> list[Case]:

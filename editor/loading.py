@@ -1,9 +1,6 @@
 """From the name of an editor to the editor, and from any editor to its Edits."""
 
-import sys
 from collections.abc import Sequence
-from functools import reduce
-from importlib import import_module
 from pathlib import Path
 from threading import RLock
 
@@ -12,6 +9,7 @@ from scenehop.editor import programs
 from scenehop.editor.edit import Edit, Editor
 from scenehop.errors import ScenehopError
 from scenehop.graph import Graph
+from scenehop.plugins import import_function, names_a_function
 
 SHIPPED = ASSETS / "editor" / "ise.safetensors"
 
@@ -47,15 +45,6 @@ def _load(spec: str) -> Editor:
         from scenehop.editor.ise.editor import IseEditor
 
         return IseEditor.load(SHIPPED if spec == "ise" else Path(spec))
-    module, _, function = spec.partition(":")
-    if not all(name.isidentifier() for name in (*module.split("."), *function.split("."))):
+    if not names_a_function(spec):
         raise ScenehopError(f"There is no editor {spec!r}. Give ise, programs, a weights file or module:function.")
-    if "" not in sys.path:  # as with `python -m`, a module in the working folder can be named
-        sys.path.append("")
-    try:
-        editor = reduce(getattr, function.split("."), import_module(module))
-    except (ImportError, AttributeError, SyntaxError) as error:
-        raise ScenehopError(f"The editor {spec} could not be imported: {error}") from error
-    if not callable(editor):
-        raise ScenehopError(f"The editor {spec} is not a function of a graph and a request.")
-    return editor
+    return import_function(spec, "editor")

@@ -26,4 +26,5 @@ class Query:
     rejected: tuple[str, ...] = ()
     incidental: frozenset[int] = frozenset()  # objects of `graph` that a hit merely happened to hold
     leans: bool = True  # whether the newest request speaks of the picture on screen, or describes one by itself
+    fresh: bool = False  # whether the newest wishes were made just now, with this very picture on screen
     subject: int | None = None  # the object that the search is about

@@ -134,4 +134,5 @@ def _phrase(name: str, attributes: tuple[str, ...] = (), count: tuple[int, int] 
         return " or ".join(map(lexicon.with_article, things))
     least, most = count
     limit, number = ("", least) if least == most else ("at least ", least) if most == UNLIMITED else ("at most ", most)
-    return f"{limit}{number or 'no'} " + " or ".join(things if number == 1 else map(lexicon.plural, things))
+    others = things[1:] if number == 1 else map(lexicon.plural, things[1:])
+    return limit + " or ".join([lexicon.with_count(things[0], number), *others])

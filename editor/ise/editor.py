@@ -4,32 +4,42 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
-from scenehop.editor.edit import Edit
+from scenehop.editor.edit import Earlier, Edit
 from scenehop.editor.ise import weights
 from scenehop.editor.ise.decoding import CLOSE, Expansion, expand
 from scenehop.editor.ise.encoder import Tokens
-from scenehop.editor.ise.extended import collapse
-from scenehop.editor.ise.grounding import grounded
+from scenehop.editor.ise.extended import collapse, followed_by
 from scenehop.editor.ise.model import Ise, Memory, any_length
-from scenehop.editor.ise.reading import MAX_WORDS, Column, Reader, Reading
+from scenehop.editor.ise.reading import MAX_WORDS, Column, Reader, Reading, clean
 from scenehop.editor.ise.single import SingleDecoder
 from scenehop.graph import Graph, diff
+from scenehop.language.words import WORD
 from scenehop.models import pretrained
 
 BATCH_TOKENS = {"cpu": 2_000, "cuda": 100_000}
+
+
+MAX_REQUEST = 1000  # characters that are read
+UNSURE = 0.2  # the confidence below which a reading is wrong far more often than right
+_DECISIVE = "absent", "acts", "taken_back"  # with the graph, what makes two readings search for something else
+_BREAKS = ".!?;", ","  # where a long request is best divided
+
+Question = tuple[Graph, str] | tuple[Graph, str, Earlier | None]
 
 
 class IseEditor:
     heeds_order = True  # of several things that "it" could be, it takes the first
 
     def __init__(self, model: Ise) -> None:
-        self.model = model
+        self.model, self.follows_conversation = model, model.config.converses
         self.reader = Reader(pretrained.fetch(model.config.base), model.config.verbatim)
 
     @classmethod
@@ -43,32 +53,38 @@ class IseEditor:
     def device(self) -> torch.device:
         return self.model.times.device
 
-    def __call__(self, graph: Graph, request: str) -> Edit:
-        reading = self.reader.read(graph, request)
-        with torch.inference_mode(), any_length(self.device):
-            memory = self.encode([reading])
-            arrays = memory.vectors[0], self.model.attended(memory.vectors)[:, 0], memory.sorts[0]
-            vectors, attended, sorts = (each.cpu().numpy() for each in arrays)
-        first = self._decoder.expand(reading.tokens, vectors, attended, sorts)
-        second = self._decoder.expand(reading.tokens, vectors, attended, sorts, first.fork) if first.fork else None
-        return self._answer(reading, first, second)
+    def __call__(self, graph: Graph, request: str, earlier: Earlier | None = None) -> Edit:
+        """What a request means for a graph, given what `earlier` ones asked for. A long one is read in pieces."""
+        first, *rest = _pieces(request)
+        edit = self._one(self.read(graph, first, earlier))
+        for piece in rest:
+            reading = self.read(edit.graph, piece, earlier)
+            reading.first_free = max([reading.first_free - 1, *graph.by_id()]) + 1  # not the id of a deleted object
+            edit = followed_by(graph, edit, self._one(reading))
+        cut = len(request) > MAX_REQUEST
+        return replace(edit, note=f"Only the first {MAX_REQUEST:,} characters were read.") if cut else edit
 
-    def batch(self, questions: Iterable[tuple[Graph, str]]) -> list[Edit]:
+    def batch(self, questions: Iterable[Question]) -> list[Edit]:
         """The edits for many graphs and requests, far sooner than one by one."""
-        readings = [self.reader.read(graph, request) for graph, request in questions]
-        waiting = sorted(range(len(readings)), key=lambda n: -len(readings[n].tokens))
-        edits: dict[int, Edit] = {}
+        asked = list(questions)
+        edits = {n: self(*each) for n, each in enumerate(asked) if len(each[1]) > MAX_REQUEST or _pieces(each[1])[1:]}
+        readings = {n: self.read(*each) for n, each in enumerate(asked) if n not in edits}
+        waiting = sorted(readings, key=lambda n: -len(readings[n].tokens))
         while waiting:
             size = max(1, BATCH_TOKENS[self.device.type] // len(readings[waiting[0]].tokens))
             rows, waiting = waiting[:size], waiting[size:]
             with torch.inference_mode(), any_length(self.device):
                 memory = self.encode([readings[n] for n in rows])
-                firsts = expand(self.model, memory)
+                firsts, marks = expand(self.model, memory), (self.model.marks(memory) > 0).tolist()
                 forks = {row: each.fork for row, each in enumerate(firsts) if each.fork}
                 memory = Memory(*(each[list(forks)] for each in memory))
                 seconds = dict(zip(forks, expand(self.model, memory, [*forks.values()]), strict=True)) if forks else {}
-            edits |= {n: self._answer(readings[n], firsts[row], seconds.get(row)) for row, n in enumerate(rows)}
-        return [edits[n] for n in range(len(readings))]
+            for row, n in enumerate(rows):
+                edits[n] = self._answer(readings[n], marks[row], firsts[row], seconds.get(row))
+        return [edits[n] for n in range(len(asked))]
+
+    def read(self, graph: Graph, request: str, earlier: Earlier | None = None) -> Reading:
+        return self.reader.read(graph, request, earlier if self.follows_conversation else None)
 
     def encode(self, readings: Sequence[Reading]) -> Memory:
         return self.model.encode(Tokens(*(each.to(self.device).long() for each in stack(readings))))
@@ -76,7 +92,7 @@ class IseEditor:
     def edit(self, reading: Reading, steps: Sequence[Sequence[int]], confidence: float = 1.0) -> Edit:
         nodes = self.model.slots.nodes(reading, steps)
         if not self.model.config.rebuild:
-            return collapse(reading.graph, grounded(reading, nodes), confidence)
+            return collapse(reading.graph, nodes, confidence)
         from scenehop.graph.distance import align
 
         rebuilt = collapse(Graph(), nodes, confidence)  # whose objects must still be given the ids of the source's
@@ -86,13 +102,34 @@ class IseEditor:
     def _decoder(self) -> SingleDecoder:
         return SingleDecoder(self.model)
 
-    def _answer(self, reading: Reading, first: Expansion, second: Expansion | None) -> Edit:
-        edit = self.edit(reading, first.steps, first.confidence)
-        if second:
-            edit = _better(edit, self.edit(reading, second.steps, second.confidence))
-        return (
-            replace(edit, note=f"Only the first {MAX_WORDS} words of the request were read.") if reading.cut else edit
-        )
+    def _one(self, reading: Reading) -> Edit:
+        with torch.inference_mode(), any_length(self.device):
+            memory = self.encode([reading])
+            arrays = memory.vectors[0], self.model.attended(memory.vectors)[:, 0], memory.sorts[0]
+            vectors, attended, sorts = (each.cpu().numpy() for each in arrays)
+            marks = (self.model.marks(memory)[0] > 0).tolist()
+        first = self._decoder.expand(reading.tokens, vectors, attended, sorts)
+        second = self._decoder.expand(reading.tokens, vectors, attended, sorts, first.fork) if first.fork else None
+        return self._answer(reading, marks, first, second)
+
+    def _answer(self, reading: Reading, marks: list[bool], first: Expansion, second: Expansion | None) -> Edit:
+        edits = (self.edit(reading, each.steps, each.confidence) for each in (first, second) if each)
+        edit = reduce(_better, edits)
+        said: dict[str, Any] = {"words": reading.marked(marks), "leans": marks[0]}
+        said = said if self.follows_conversation else {"ruled_out": None}
+        others = tuple(replace(each, **said) for each in edit.alternatives)
+        return replace(edit, alternatives=others, unsure=edit.confidence < UNSURE, **said)
+
+
+def _pieces(request: str) -> list[str]:
+    """The request in pieces that the network can read at once, divided between sentences or clauses if it can be."""
+    text, pieces = clean(request[:MAX_REQUEST]), []
+    while len(words := list(islice(WORD.finditer(text), MAX_WORDS + 1))) > MAX_WORDS:
+        breaks = [word.end() for marks in reversed(_BREAKS) for word in words[MAX_WORDS // 4 : -1] if word[0] in marks]
+        stop = breaks[-1] if breaks else words[-1].start()
+        pieces.append(text[:stop])
+        text = text[stop:]
+    return [*pieces, text]
 
 
 def stack(readings: Sequence[Reading]) -> Tokens:
@@ -108,6 +145,6 @@ def _better(one: Edit, other: Edit) -> Edit:
     """The likelier reading, which offers the other if that is close and would search for something else."""
     if other.confidence > one.confidence:
         one, other = other, one
-    if set(one.absent) == set(other.absent) and not diff(one.graph, other.graph):
+    if all({*getattr(one, each)} == {*getattr(other, each)} for each in _DECISIVE) and not diff(one.graph, other.graph):
         return replace(one, confidence=min(1.0, one.confidence + other.confidence))
     return replace(one, alternatives=(other,)) if other.confidence >= CLOSE * one.confidence else one

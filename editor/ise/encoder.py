@@ -13,7 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from scenehop.editor.ise.matching import Match
-from scenehop.editor.ise.reading import MAX_OBJECTS, Column, Role
+from scenehop.editor.ise.reading import MAX_OBJECTS, Column, Role, Want
 from scenehop.models.pretrained import MINILM
 
 BIAS_SCALE = 10.0  # Adam moves every weight equally fast, and attention biases have far to go
@@ -35,6 +35,7 @@ class Config:
     rebuild: bool = False  # the paper's ablation: generate the whole target instead of extending the source
     copy: bool = True  # False is the paper's other ablation: every label comes from `labels`
     verbatim: bool = False  # copy words exactly as typed, for benchmarks that compare strings
+    converses: bool = False  # whether it sees what is wanted so far, and says more of a request than the edited graph
 
 
 class Tokens(NamedTuple):
@@ -121,6 +122,7 @@ class Encoder(nn.Module):
         self.register_buffer("pieces", pieces, persistent=False)
         self.positions = nn.Parameter(torch.zeros(512, config.width))
         self.marks = nn.Parameter(torch.zeros(len(Role) + MAX_OBJECTS + 1 + len(Match), config.width))
+        self.wants = nn.Parameter(torch.zeros(len(Want), config.width))
         self.norm = nn.LayerNorm(config.width, 1e-12)
         self.layers = nn.ModuleList(Layer(config) for _ in range(config.layers))
         self.query_layers = nn.ModuleList(Layer(config) for _ in range(4 * config.separate))
@@ -128,12 +130,13 @@ class Encoder(nn.Module):
 
     def forward(self, tokens: Tokens) -> Tensor:
         """[batch, tokens, width]"""
-        piece, position, _, role, rank, *_, match = tokens.columns.unbind(-1)
+        piece, position, _, role, rank, *_, match, want = tokens.columns.unbind(-1)
         links = find_links(tokens, self.config.separate).flatten(1)[:, None]
         kind = torch.get_autocast_dtype(piece.device.type) if torch.is_autocast_enabled(piece.device.type) else None
         links = (links == torch.arange(Link.HIDDEN + 1, device=piece.device)[:, None]).to(kind or self.marks.dtype)
         x = F.embedding(piece, self.pieces) + F.embedding(position, self.positions)
         marks = F.embedding(role, self.marks) + F.embedding(rank + len(Role), self.marks)
+        marks = marks + F.embedding(want, self.wants)
         if not self.config.separate:
             x = x + marks + F.embedding(match + (len(self.marks) - len(Match)), self.marks)
         x = F.dropout(self.norm(x), self.config.dropout, self.training)

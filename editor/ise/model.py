@@ -13,7 +13,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from scenehop.editor.ise.encoder import Config, Encoder, Tokens
 from scenehop.editor.ise.extended import Kind
-from scenehop.editor.ise.reading import Column, Role
+from scenehop.editor.ise.reading import Column, Role, Want
 from scenehop.editor.ise.slots import FIRST_KIND, FIRST_LABEL, LONGEST_COPY, MAX_STEPS, NO, Field, Slots, Sort, grammar
 
 HEAD_WIDTH = 32
@@ -66,7 +66,8 @@ class Ise(nn.Module):
         self.fusion = nn.ModuleList(Fusion(config) for _ in range(config.decoder_layers))
         self.queries = nn.ModuleList(nn.Linear(width, width) for _ in Field)
         self.updates = nn.ModuleList(nn.Linear(2 * width, width) for _ in range(len(Field) - 1))
-        self.register_buffer("grammar", grammar(config.copy, config.rebuild), persistent=False)
+        self.remarks = nn.Linear(width, 2)
+        self.register_buffer("grammar", grammar(config.copy, config.rebuild, config.converses), persistent=False)
 
     def encode(self, tokens: Tokens) -> Memory:
         """The memory before the first step."""
@@ -76,6 +77,7 @@ class Ise(nn.Module):
         sorts = torch.where(
             begins_node, role + (Sort.NAME - Role.NAME), tokens.columns[..., Column.WORD] + Sort.NOTHING
         )
+        sorts = sorts.masked_fill(begins_node & (tokens.columns[..., Column.WANT] == Want.RULED_OUT), Sort.RULED_OUT)
         before = torch.arange(self.slots.first_token, device=node.device).clamp(max=FIRST_LABEL)
         before[self.slots.first_node :] = Sort.NOTHING
         return Memory(
@@ -83,6 +85,11 @@ class Ise(nn.Module):
             torch.cat((before.expand(len(sorts), -1), sorts), 1),
             F.pad(tokens.columns, (0, 0, self.slots.first_token, 0)),
         )
+
+    def marks(self, memory: Memory) -> Tensor:
+        """Logits [batch, tokens]: that the request leans on the picture, then that each token is one to search by."""
+        logits = self.remarks(memory.vectors[:, MAX_STEPS:]).float()
+        return torch.cat((logits[:, :1, 0], logits[:, 1:, 1]), 1)
 
     def lookup(self, memory: Memory, slots: Tensor) -> Tensor:
         """The vectors of slots [batch, n]."""

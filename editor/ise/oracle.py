@@ -4,13 +4,15 @@ import random
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
+from scenehop.editor.edit import Edit, Verb
 from scenehop.editor.ise.encoder import Config
-from scenehop.editor.ise.extended import Kind, Node
+from scenehop.editor.ise.extended import ACTS, Kind, Node
 from scenehop.editor.ise.matching import Match
 from scenehop.editor.ise.reading import Column, Reading
-from scenehop.editor.ise.slots import END, FIRST_KIND, LONGEST_COPY, MAX_STEPS, NO, YES, Slots
+from scenehop.editor.ise.slots import END, FIRST_KIND, LONGEST_COPY, MAX_STEPS, NO, QUALITIES, YES, Slots
 from scenehop.graph import Attribute, Graph, Object, Part
 from scenehop.graph.model import ends
+from scenehop.language.lexicon import OR
 from scenehop.language.words import FILLER, WORD, gerund, is_verb, singular, stem
 
 LAST = 10_000  # sorts after every token
@@ -23,8 +25,9 @@ class InexpressibleError(ValueError):
 
 def changes(source: Graph, target: Graph, absent: Sequence[str] = (), kept: Sequence[Part] = ()) -> list[Node]:
     """The nodes that extend the source to the target, one edge each. Objects are matched by id."""
+    target, nodes = _without_alternatives(source, target)
     old, new = source.by_id(), target.by_id()
-    nodes = [Node(Kind.DELETE, (item,)) for item in source.objects if item.id not in new]
+    nodes += [Node(Kind.DELETE, (item,)) for item in source.objects if item.id not in new]
     for item in target.objects:
         before = old.get(item.id)
         if before is None:
@@ -50,6 +53,39 @@ def changes(source: Graph, target: Graph, absent: Sequence[str] = (), kept: Sequ
     return nodes + [Node(Kind.ABSENT, (), label) for label in absent]
 
 
+def remarks(source: Graph, meant: Edit) -> list[Node]:
+    """The nodes that say what a request means besides its edited graph."""
+    objects = {item.id: Object(item.id, item.name) for item in meant.graph.objects} | source.by_id()
+    listed = (Kind.RULE_OUT, meant.ruled_out or ()), (Kind.DATE, meant.dates), (Kind.PLACE, meant.places)
+    back = [objects[part.id] if isinstance(part, Object) else part for part in meant.taken_back]
+    return [
+        *(Node(Kind.DENY, (objects[each.object],), each.label) for each in meant.denied),
+        *(Node(Kind.CALL, (objects[each.id],), each.name) for each in meant.called),
+        *(Node(kind, (), label) for kind, labels in listed for label in labels),
+        *(Node(Kind.TAKE_BACK, (), each) if isinstance(each, str) else Node(Kind.TAKE_BACK, (each,)) for each in back),
+        *(Node(Kind[act.verb.name], (), act.which * (act.verb in (Verb.LIKE, Verb.REJECT))) for act in meant.acts),
+    ]
+
+
+def _without_alternatives(source: Graph, target: Graph) -> tuple[Graph, list[Node]]:
+    """The target with one label for each new either-or, the source's if it can be, and nodes for the other labels."""
+    old, objects, nodes = source.by_id(), [], []
+    for item in target.objects:
+        before = old.get(item.id)
+
+        def first(label: str, held: Sequence[str], kind: Kind, item: Object = item) -> str:
+            options = label.split(OR)
+            start = next((each for each in held if {*each.split(OR)} <= {*options}), options[0])
+            edge = old.get(item.id) or Object(item.id, item.name.split(OR)[0])
+            nodes.extend(Node(kind, (edge,), each) for each in options if each not in start.split(OR))
+            return start
+
+        name = first(item.name, [before.name] if before else [], Kind.OR_NAME)
+        labels = [first(each, before.attributes if before else (), Kind.OR_ATTRIBUTE) for each in item.attributes]
+        objects.append(Object(item.id, name, tuple(labels), item.box))
+    return Graph(tuple(objects), target.relations), nodes
+
+
 class Oracle:
     def __init__(self, config: Config) -> None:
         self.config, self.slots = config, Slots(config.labels, config.verbatim)
@@ -65,20 +101,25 @@ class Oracle:
         named = {offset + node: offset + at for node, at, match in reversed(reading.matches) if match >= Match.WORD}
         slot_by_id = {} if self.config.rebuild else shown
         place_by_id = {id: named.get(slot, LAST + slot) for id, slot in slot_by_id.items()}
+        ruled_out = {label: node for node, label in reading.ruled_out.items()}
         used: set[int] = set()
         rows: list[list[int]] = []
         for kind in sorted({node.kind for node in nodes}):
             waiting = []
             for node, to_twins in _grouped([node for node in nodes if node.kind == kind], reading, slot_of):
-                label = self.label(reading, node.label, kind, used) if node.label else [NO, NO, NO]
+                has_label = node.label and kind != Kind.TAKE_BACK
+                label = self.label(reading, node.label, kind, used) if has_label else [NO, NO, NO]
                 place = label[0] if label[0] >= offset else LAST
                 try:
                     id = ends(node.edges[0])[0] if node.edges else 0
                     edge = other = NO
                     if kind in (Kind.DELETE, Kind.KEEP):
                         edge, order = slot_of[node.edges[0]], (rng.random(), 0.0, 0.0)
-                    elif kind in (Kind.OBJECT, Kind.ABSENT):
-                        order = place, 0, 0
+                    elif kind == Kind.TAKE_BACK:
+                        edge = slot_of[node.edges[0]] if node.edges else offset + ruled_out[node.label]
+                        order = edge, 0, 0
+                    elif kind == Kind.OBJECT or not node.edges:
+                        order = place, label[0] * (kind in ACTS), 0
                     elif kind == Kind.RELATION:
                         edge, other = slot_by_id[id], slot_by_id[node.other]
                         order = place, place_by_id[id], place_by_id[node.other]
@@ -97,10 +138,10 @@ class Oracle:
 
     def label(self, reading: Reading, label: str, kind: Kind, used: set[int]) -> list[int]:
         """The LABEL, LAST and GERUND fields: from the request if it can be, else the vocabulary, else the graph."""
-        said = list(zip(reading.starts, reading.words, strict=True)) if self.config.copy else []
+        said = list(zip(reading.starts, reading.words, strict=True)) if self.config.copy and kind not in ACTS else []
         found = _find(label, [said], used)
         slot = self.slots.of_label.get(label) or self._vocabulary.get(_key(label))
-        if not found and not slot and self.config.copy:
+        if not found and (not slot or (kind == Kind.RULE_OUT and label != "person")) and said:
             found = _find(label, _graph_words(reading), used)
         if found and reading.tokens[found[0], Column.WORD] and reading.tokens[found[1], Column.WORD]:
             used.add(found[0])
@@ -108,7 +149,7 @@ class Oracle:
             wants_ing = gerund(label) == label or (
                 kind == Kind.RELATION and is_verb(typed) and not self.config.verbatim
             )
-            in_ing = kind in (Kind.ATTRIBUTE, Kind.RELATION) and wants_ing and gerund(typed) != typed
+            in_ing = kind in (*QUALITIES, Kind.RELATION) and wants_ing and gerund(typed) != typed
             return [self.slots.first_token + found[0], self.slots.first_token + found[1], YES if in_ing else NO]
         if slot:
             return [slot, NO, NO]
@@ -118,7 +159,7 @@ class Oracle:
 def _grouped(nodes: list[Node], reading: Reading, slot_of: dict[Part, int]) -> list[tuple[Node, bool]]:
     """One node stands for those that do the same to every twin."""
     grouped, left = [], list(nodes)
-    several = len(nodes) > 1 and nodes[0].kind not in (Kind.OBJECT, Kind.KEEP, Kind.ABSENT)
+    several = len(nodes) > 1 and nodes[0].kind in (Kind.DELETE, Kind.REPLACE, Kind.ATTRIBUTE, Kind.RELATION)
     while left:
         node = next((each for each in left if each.edges and each.edges[0] in slot_of), left[0])
         alike = [node._replace(edges=(twin,)) for twin in reading.twins(node.edges[0])] if several else []
@@ -129,7 +170,7 @@ def _grouped(nodes: list[Node], reading: Reading, slot_of: dict[Part, int]) -> l
 
 
 def _graph_words(reading: Reading) -> list[Words]:
-    texts = [(node, reading.texts[node]) for node in reading.parts]
+    texts = [(node, reading.texts[node]) for node in (*reading.parts, *reading.ruled_out)]
     return [[(node + at, text.text[a:b]) for at, (a, b) in text.spans.items()] for node, text in texts]
 
 

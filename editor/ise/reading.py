@@ -13,8 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from tokenizers import Tokenizer
 
+from scenehop.editor.edit import Earlier
 from scenehop.editor.ise.matching import Match, Mentions
 from scenehop.graph import Attribute, Graph, Object, Part, Relation
+from scenehop.language import lexicon
 from scenehop.language.spelling import respell
 from scenehop.language.words import WORD, stem, stems
 
@@ -22,8 +24,7 @@ from scenehop.language.words import WORD, stem, stems
 MAX_OBJECTS = 32
 MAX_RELATIONS = 24
 MAX_ATTRIBUTES = 6
-MAX_WORDS = 80
-MAX_CHARACTERS = 50 * MAX_WORDS
+MAX_WORDS = 64  # of a request at once
 MAX_LABEL_WORDS = 6
 MAX_WORD_PIECES = 6
 
@@ -35,6 +36,15 @@ class Role(IntEnum):
     ATTRIBUTE = 3
     PREDICATE = 4
     HINT = 5  # where a twin stands and how large it is, read from the boxes
+
+
+class Want(IntEnum):
+    """What the earlier requests said of a node."""
+
+    NOTHING = 0
+    EARLIER = 1
+    NEWEST = 2
+    RULED_OUT = 3  # such a node is no part of the graph
 
 
 class Column(IntEnum):
@@ -50,6 +60,7 @@ class Column(IntEnum):
     OTHER = 7  # a relation's object
     TWINS = 8  # the first node with the same label in the same setting; 0 if it is the only one
     MATCH = 9
+    WANT = 10
 
 
 # Every label starts anew, so that a graph reads the same whatever its size.
@@ -69,7 +80,8 @@ class Reading:
     words: list[str]
     starts: list[int]  # the first token of each of the request's words
     texts: dict[int, Text]  # by node
-    cut: bool  # whether the request was too long to read to its end
+    first_free: int  # the id for the first new object
+    ruled_out: dict[int, str] = field(default_factory=dict)  # by node
     parts: dict[int, Part] = field(default_factory=dict)  # by node
     matches: list[tuple[int, int, int]] = field(default_factory=list)  # node, request token, Match
     tokens: np.ndarray = field(init=False)  # [tokens, Column]
@@ -79,6 +91,12 @@ class Reading:
         node = int(self.tokens[first, Column.NODE])
         text = self.texts[node]
         return text.text[text.spans[first - node][0] : text.spans[last - node][1]]
+
+    def marked(self, marks: Sequence[bool]) -> str:
+        """The request's words whose first token is marked."""
+        text, spans = self.texts[0].text, self.texts[0].spans
+        kept = [spans[token] for token in self.starts if marks[token]]
+        return "".join(text[start - (text[start - 1 : start] == " ") : stop] for start, stop in kept).strip(" ,.;?!")
 
     def twins(self, part: Part) -> tuple[Part, ...]:
         """The part and its likes in the whole graph, shown or not."""
@@ -92,6 +110,7 @@ class Reading:
 
 class Reader:
     def __init__(self, base: Path, verbatim: bool = False) -> None:
+        self._made_from = base, verbatim
         self._tokenizer = Tokenizer.from_file(str(base / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._start, self._separator = (self._split(mark)[0] for mark in ("[CLS]", "[SEP]"))
@@ -101,17 +120,24 @@ class Reader:
         )
         self._label = lru_cache(100_000)(self._read_label)
 
-    def read(self, graph: Graph, request: str, plain: bool = False) -> Reading:
-        """With `plain` the lexicon is not asked, which in training teaches the network to do without it."""
-        text = WORD.sub(lambda word: self._spelled(word[0], graph), _clean(request[:MAX_CHARACTERS]))
+    def __reduce__(self) -> tuple[type, tuple[Path, bool]]:
+        """Training's worker processes get a Reader of their own, as its caches cannot be pickled."""
+        return Reader, self._made_from
+
+    def read(self, graph: Graph, request: str, earlier: Earlier | None = None, plain: bool = False) -> Reading:
+        """Reads the first MAX_WORDS words of a request beside its graph.
+
+        With `plain` the lexicon is not asked, which in training teaches the network to do without it.
+        """
+        text, earlier = WORD.sub(lambda word: self._spelled(word[0], graph), clean(request)), earlier or Earlier()
         found = list(WORD.finditer(text))
         words = [word[0] for word in found[:MAX_WORDS]]
         said = self._text(text, found[:MAX_WORDS], 0, framed=True)
         starts = list(said.spans)
-        reading = Reading(graph, words, starts, {0: said}, len(found) > MAX_WORDS or len(request) > MAX_CHARACTERS)
+        reading = Reading(graph, words, starts, {0: said}, max([-1, *graph.by_id()]) + 1)
         mentions = Mentions(words, plain)
         rows = said.rows.copy()
-        nodes = [Role.REQUEST, 0, 0, 0, 0, 0, 0]  # ROLE to MATCH, of one node after another
+        nodes = [Role.REQUEST, 0, 0, 0, 0, 0, 0, 0]  # ROLE to WANT, of one node after another
         sizes = [said.size]
         places: dict[int, int] = {}
         names = {item.id: item.name for item in graph.objects}
@@ -135,10 +161,18 @@ class Reader:
                     twins = firsts.setdefault(_likeness(part, names), node)
             matches = mentions.of(label)
             reading.matches += [(node, starts[place], match) for place, match in matches.items()]
-            nodes += role, rank, node, owner, other, twins, max(matches.values(), default=0)
+            nodes += role, rank, node, owner, other, twins, max(matches.values(), default=0), _want(part, earlier)
+        in_the_graph = sorted(reading.matches, key=lambda each: each[2])
+        for label in earlier.ruled_out:
+            node, matches = len(rows) // 3, mentions.of(label)
+            reading.texts[node], reading.ruled_out[node] = self._label(label, Role.NAME), label
+            rows += reading.texts[node].rows
+            sizes.append(reading.texts[node].size)
+            reading.matches += [(node, starts[place], match) for place, match in matches.items()]
+            nodes += Role.NAME, 0, node, node, 0, 0, max(matches.values(), default=0), Want.RULED_OUT
         own = np.array(rows, np.int32).reshape(-1, 3)
-        reading.tokens = np.concatenate((own, np.array(nodes, np.int32).reshape(-1, 7).repeat(sizes, 0)), 1)
-        for _, token, match in sorted(reading.matches, key=lambda each: each[2]):
+        reading.tokens = np.concatenate((own, np.array(nodes, np.int32).reshape(-1, 8).repeat(sizes, 0)), 1)
+        for _, token, match in in_the_graph:
             reading.tokens[token, Column.MATCH] = match
         return reading
 
@@ -153,7 +187,7 @@ class Reader:
         return pieces[:MAX_WORD_PIECES] or self._split("[UNK]")
 
     def _read_label(self, label: str, role: Role) -> Text:
-        text = _clean(label).strip() or "?"
+        text = clean(label).strip() or "?"
         return self._text(text, list(WORD.finditer(text))[:MAX_LABEL_WORDS], _FIRST_POSITION[role])
 
     def _text(self, text: str, words: Sequence[re.Match[str]], position: int, framed: bool = False) -> Text:
@@ -168,10 +202,26 @@ class Reader:
         return Text(text, rows, spans, size + framed)
 
 
-def _clean(text: str) -> str:
+def clean(text: str) -> str:
+    """The text in lower case and on one line, with an emoji of a thing as its name."""
     if not (text.isascii() and text.isprintable()):
-        text = "".join(each if each.isprintable() else " " for each in unicodedata.normalize("NFKC", text))
+        text = "".join(map(_readable, unicodedata.normalize("NFKC", text)))
     return " ".join(text.lower().replace("’", "'").replace("_", " ").split())
+
+
+def _readable(character: str) -> str:
+    category = unicodedata.category(character)
+    name = unicodedata.name(character, "").lower().removesuffix(" face") if category == "So" else ""
+    if name in lexicon.names().main:
+        return f" {name} "
+    return character if character.isprintable() and not "\ufe00" <= character <= "\ufe0f" else " "
+
+
+def _want(part: Part, earlier: Earlier) -> Want:
+    if not earlier.wanted:
+        return Want.NOTHING
+    part = Object(part.id, part.name) if isinstance(part, Object) else part
+    return Want.NEWEST if part in earlier.newest else Want.EARLIER if part in earlier.wanted else Want.NOTHING
 
 
 def _likeness(part: Part, names: dict[int, str]) -> Hashable:

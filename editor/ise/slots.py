@@ -8,7 +8,7 @@ from enum import IntEnum
 
 import torch
 
-from scenehop.editor.ise.extended import Kind, Node
+from scenehop.editor.ise.extended import ACTS, SINGLE_REQUEST, Kind, Node
 from scenehop.editor.ise.reading import Reading
 from scenehop.graph import Object, Part
 from scenehop.language import lexicon
@@ -19,6 +19,9 @@ LONGEST_COPY = 12  # tokens
 NO, YES, FIRST_KIND = 0, 1, 2  # NO also fills the fields that a step does not use
 FIRST_LABEL = FIRST_KIND + len(Kind)
 END = FIRST_KIND + Kind.END
+UNATTACHED = Kind.ABSENT, Kind.RULE_OUT, Kind.DATE, Kind.PLACE
+UNLABELLED = Kind.DELETE, Kind.KEEP, Kind.TAKE_BACK
+QUALITIES = Kind.ATTRIBUTE, Kind.OR_ATTRIBUTE, Kind.DENY
 
 
 class Field(IntEnum):
@@ -43,12 +46,13 @@ class Sort(IntEnum):
     NAME = FIRST_LABEL + 4  # these three are the first words of the source's nodes, in the order of their Roles
     ATTRIBUTE = FIRST_LABEL + 5
     PREDICATE = FIRST_LABEL + 6
+    RULED_OUT = FIRST_LABEL + 7  # the first word of something that an earlier request ruled out
 
 
-def grammar(copy: bool, rebuild: bool) -> torch.Tensor:
+def grammar(copy: bool, rebuild: bool, converses: bool) -> torch.Tensor:
     """[Field, slot of the kind, Sort]: what may be chosen. For KIND the kind is that of the step before."""
     nodes = [Sort.NAME, Sort.ATTRIBUTE, Sort.PREDICATE]
-    words = [Sort.WORD, *nodes] * copy
+    words = [Sort.WORD, *nodes, Sort.RULED_OUT] * copy
     objects = [Sort.NEW_OBJECT] + [Sort.NAME] * (not rebuild)
     label = {Field.LABEL: [Sort.LABEL, *words], Field.LAST: words}
     twins, form = {Field.TWINS: [NO, YES]}, {Field.GERUND: [NO, YES]}
@@ -58,15 +62,21 @@ def grammar(copy: bool, rebuild: bool) -> torch.Tensor:
         Kind.OBJECT: label,
         Kind.ATTRIBUTE: {Field.EDGE: objects} | twins | label | form,
         Kind.RELATION: {Field.EDGE: objects, Field.OTHER: objects} | twins | label | form,
+        Kind.OR_NAME: {Field.EDGE: objects} | label,
+        Kind.OR_ATTRIBUTE: {Field.EDGE: objects} | label | form,
+        Kind.DENY: {Field.EDGE: objects} | label | form,
+        Kind.CALL: {Field.EDGE: [Sort.NAME]} | label,
         Kind.KEEP: {Field.EDGE: nodes},
-        Kind.ABSENT: label,
-        Kind.END: {},
+        Kind.TAKE_BACK: {Field.EDGE: [*nodes, Sort.RULED_OUT]},
+        **dict.fromkeys([Kind.ABSENT, Kind.RULE_OUT, Kind.DATE, Kind.PLACE], label),
+        **{kind: {Field.LABEL: [Sort.LABEL]} for kind in (Kind.REJECT, Kind.LIKE)},
     }
-    kinds = [kind for kind in Kind if not (rebuild and kind in (Kind.DELETE, Kind.REPLACE, Kind.KEEP))]
+    kinds = [kind for kind in Kind if converses or kind in SINGLE_REQUEST]
+    kinds = [kind for kind in kinds if not (rebuild and kind in (Kind.DELETE, Kind.REPLACE, Kind.KEEP))]
     table = torch.zeros(len(Field), FIRST_LABEL, max(Sort) + 1, dtype=torch.bool, device="cpu")
     for kind in Kind:
         table[Field.KIND, FIRST_KIND + kind, [FIRST_KIND + later for later in kinds if later >= kind]] = True
-        for field, sorts in fields[kind].items():
+        for field, sorts in fields.get(kind, {}).items():
             table[field, FIRST_KIND + kind, [int(sort) for sort in sorts]] = True
     return table
 
@@ -94,13 +104,15 @@ class Slots:
             label = self._label(reading, kind, first, last, in_ing == YES) if first else ""
             at, to = part(edge), part(other)
             if kind == Kind.OBJECT and label:
-                id = max((item.id for item in reading.graph.objects), default=-1) + 1 + len(added)
-                added[self.first_node + n] = at = Object(id, label)
-            if kind == Kind.ABSENT and label:
+                added[self.first_node + n] = at = Object(reading.first_free + len(added), label)
+            if kind == Kind.TAKE_BACK and not at:
+                label = reading.ruled_out.get(edge - self.first_token, "")
+            if kind in ACTS or (label and not at and (kind in UNATTACHED or kind == Kind.TAKE_BACK)):
                 nodes.append(Node(kind, (), label))
-            elif at and (to or kind != Kind.RELATION) and (label or kind in (Kind.DELETE, Kind.KEEP)):
+            elif at and (to or kind != Kind.RELATION) and (label or kind in UNLABELLED):
                 edges = reading.twins(at) if twins == YES else (at,)
-                nodes.append(Node(kind, edges, label, to.id if isinstance(to, Object) else 0))
+                copied = first >= self.first_node
+                nodes.append(Node(kind, edges, label, to.id if isinstance(to, Object) else 0, copied or not label))
         return nodes
 
     def _label(self, reading: Reading, kind: Kind, first: int, last: int, in_ing: bool) -> str:
@@ -113,7 +125,9 @@ class Slots:
 
 def tidy(label: str, kind: Kind) -> str:
     """A copied label as a diagram should show it."""
-    if kind == Kind.ATTRIBUTE:
+    if kind in (Kind.DATE, Kind.PLACE):
+        return label
+    if kind in QUALITIES:
         return lexicon.quantity(label) or label
     if kind == Kind.RELATION:
         return "has" if label in ("have", "having") else label

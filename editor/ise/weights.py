@@ -11,12 +11,15 @@ from safetensors.torch import save as serialise
 from torch import Tensor
 
 from scenehop.editor.ise.encoder import BIAS_SCALE, Config, Layer, Link
+from scenehop.editor.ise.extended import SINGLE_REQUEST, Kind
 from scenehop.editor.ise.matching import Match
 from scenehop.editor.ise.model import Ise
+from scenehop.editor.ise.reading import Want
+from scenehop.editor.ise.slots import FIRST_KIND
 from scenehop.errors import ScenehopError
 from scenehop.models import pretrained
 
-FORMAT = 1
+FORMAT = 2
 GROUP = 32  # weights that share one scale; a layer's few outliers then cost the rest no precision
 
 
@@ -70,6 +73,7 @@ def load(path: Path) -> Ise:
         config = Config(**about["config"] | {"labels": tuple(about["config"]["labels"])})
         for name in [name for name in tensors if f"{name}.scale" in tensors]:
             tensors[name] = (tensors[name] * tensors.pop(f"{name}.scale").float()).flatten(1)
+        tensors = _from_format_1(tensors) if about["format"] == 1 else tensors
         with safe_open(pretrained.fetch(config.base) / "model.safetensors", "pt") as base:
             name = next(name for name in base.keys() if name.endswith("word_embeddings.weight"))  # noqa: SIM118
             pieces = base.get_tensor(name).float()
@@ -79,6 +83,19 @@ def load(path: Path) -> Ise:
     except (KeyError, TypeError, RuntimeError) as error:
         raise ScenehopError(f"{path} does not hold the weights of an ISE editor.") from error
     return model.eval()
+
+
+def _from_format_1(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Adds blank weights for all that only a conversing network uses, so that the others answer as they did."""
+    old, (_, width) = tensors["constants"], tensors["encoder.marks"].shape
+    kinds = old.new_zeros(len(Kind), old.shape[1])
+    kinds[list(SINGLE_REQUEST)] = old[FIRST_KIND : FIRST_KIND + len(SINGLE_REQUEST)]
+    return tensors | {
+        "constants": torch.cat((old[:FIRST_KIND], kinds, old[FIRST_KIND + len(SINGLE_REQUEST) :])),
+        "encoder.wants": torch.zeros(len(Want), width),
+        "remarks.weight": torch.zeros(2, old.shape[1]),
+        "remarks.bias": torch.zeros(2),
+    }
 
 
 def write(path: Path, tensors: dict[str, Tensor], about: dict) -> None:

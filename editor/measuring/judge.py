@@ -5,6 +5,10 @@ The direction of a relation, the identity of same-named objects and every untouc
 """
 
 from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from scenehop.editor.cases import Case, Target
 from scenehop.editor.edit import Edit
@@ -89,16 +93,9 @@ def _same_graph(target: Target, answer: Graph) -> bool:
 
 
 def _can_pair(options: Sequence[Sequence[int]]) -> bool:
-    """Whether each row can have one of its options to itself, by augmenting paths."""
-    holder: dict[int, int] = {}
-
-    def place(row: int, tried: set[int]) -> bool:
-        for option in sorted(options[row], key=holder.__contains__):
-            if option not in tried:
-                tried.add(option)
-                if option not in holder or place(holder[option], tried):
-                    holder[option] = row
-                    return True
-        return False
-
-    return all(place(row, set()) for row in range(len(options)))
+    """Whether each row can have one of its options to itself."""
+    columns = {option: n for n, option in enumerate(dict.fromkeys(chain.from_iterable(options)))}
+    fits = np.zeros((len(options), len(columns)), bool)
+    for row, own in zip(fits, options, strict=True):
+        row[[columns[each] for each in own]] = True
+    return fits[linear_sum_assignment(fits, maximize=True)].sum() == len(options)

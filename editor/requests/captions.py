@@ -1,11 +1,14 @@
 """Captions with scene graphs, in the CSV form of FACTUAL, as descriptions of a picture."""
 
 import csv
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from scenehop.editor.requests.draft import ADDED, Draft, Link, Thing
+from scenehop.editor.requests.dice import Dice
+from scenehop.editor.requests.draft import Draft
+from scenehop.editor.requests.parts import ADDED, Link, Thing
 from scenehop.errors import ScenehopError
 from scenehop.graph import Graph, Object, Relation
 from scenehop.language import lexicon
@@ -35,6 +38,39 @@ def read_captions(path: Path) -> Iterator[tuple[str, Graph]]:
         objects = tuple(Object(n, name, tuple(labels)) for n, (name, labels) in enumerate(attributes.items()))
         if caption and objects and all(attributes):
             yield caption, Graph(objects, tuple(relations))
+
+
+def read_dialogues(path: Path) -> list[str]:
+    """The caption that opens each dialogue of a file in ChatIR's form."""
+    try:
+        return [str(each["dialog"][0]) for each in json.loads(path.read_bytes())]
+    except (ValueError, KeyError, IndexError, TypeError) as error:
+        raise ScenehopError(f'{path} must be a JSON list of records with a "dialog".') from error
+
+
+def framed(draft: Draft, dice: Dice) -> Draft:
+    """The description as someone would type it to a person or a search box: "do you have …?"."""
+    frame, draft.caption = dice.draw("caption"), draft.request
+    if re.search(r"\b(the|an?) _", frame) or dice.chance(0.25):
+        draft.caption = re.sub(r"^(an?|the) ", "", draft.caption)
+    draft.request = frame.replace("_", draft.caption).lower()
+    return draft
+
+
+def unlabelled(captions: Sequence[str], dice: Dice) -> Draft:
+    """A description of one to three captions with no graph, at times beside a picture or with something ruled out."""
+    texts = [dice.rng.choice(captions).lower().strip(" .") for _ in range(dice.rng.choice([1, 1, 1, 2, 2, 3]))]
+    request = texts[0] + "".join(dice.fill("{, |, | and | with |. }") + text for text in texts[1:])
+    draft = framed(Draft(" ".join(request.split()), [], [], [], "caption"), dice)
+    if dice.chance(0.5):
+        named = [word for word in map(lexicon.singular, WORD.findall(request)) if word in lexicon.names().parents]
+        others = [dice.draw("bystander") for _ in range(dice.rng.randint(1, 6))]
+        draft.things = [Thing(name) for name in (*named, *others) if dice.chance(0.7)]
+    if dice.chance(0.1):
+        draft.request = draft.request.rstrip(".?!") + dice.fill(
+            "{, |, but |. | and }{no $thing.s|without $thing.a|not $hue}"
+        )
+    return draft
 
 
 def description(caption: str, graph: Graph) -> Draft | None:

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from functools import cache
 
-from scenehop.editor.requests.dice import Dice, family, related
-from scenehop.editor.requests.draft import ADDED, KEPT, REMOVED, STAYS, Draft, Link, Thing
+from scenehop.editor.edit import PHOTO
+from scenehop.editor.requests.dice import Dice
+from scenehop.editor.requests.draft import Draft
+from scenehop.editor.requests.kinship import SETTINGS, family, related
+from scenehop.editor.requests.parts import ADDED, KEPT, NEWEST, REMOVED, STAYS, Link, Thing
 from scenehop.editor.requests.templates import singular_names
-from scenehop.editor.requests.wording import SETTINGS
 from scenehop.language import lexicon
 from scenehop.language.words import kind_of
 
@@ -18,10 +20,12 @@ WORN = ("clothing", "accessory")
 def clutter(draft: Draft, dice: Dice) -> None:
     """None of it changes what the request means."""
     rng = dice.rng
-    cast = [thing for thing in draft.things if thing.fate != ADDED]
+    cast = [thing for thing in draft.things if thing.fate != ADDED and thing.name != PHOTO]
     # What is meant without being named ("it", "a cat instead") must stay the one thing that could be meant.
     unnamed = {
-        family(each.name) for each in draft.unnamed() if KEPT not in (link.fate for link in draft.links_of(each))
+        family(each.name)
+        for each in draft.unnamed()
+        if each.stars != NEWEST and KEPT not in (link.fate for link in draft.links_of(each))
     }
     bystanders = _bystanders(draft, unnamed | (SETTINGS & set(map(family, draft.names()))), dice)
     detail = rng.choice([0, 0.2, 0.5, 0.8])
@@ -52,7 +56,7 @@ def _shuffle(draft: Draft, dice: Dice) -> None:
 
 def _bystanders(draft: Draft, barred: set[str], dice: Dice) -> list[Thing]:
     """Some are twins of one another, and some come close to what the request names."""
-    names, named, table = draft.names(), draft.naming(), lexicon.names()
+    names, named, table = [*draft.names(), *draft.ruled_out_before], draft.naming(), lexicon.names()
     bystanders: list[Thing] = []
     # What a request rules out is often missing from the graph, and then nothing else may go in its place.
     decoys = dice.rng.choice([0, 1, 2, 3]) if draft.absent else 0
@@ -85,7 +89,7 @@ def _describe(draft: Draft, thing: Thing, dice: Dice) -> None:
     """An attribute that stays, or one that gives way to what the request asks for."""
 
     def kind(label: str) -> str:
-        return "gait" if dice.is_gait(label) else kind_of(label)
+        return "gait" if dice.is_gait(label) else kind_of(lexicon.alternatives(label)[0])
 
     label = dice.draw("trait" if family(thing.name) in ALIVE else "look")
     if draft.find(label) or label in thing.attributes:
@@ -98,7 +102,7 @@ def _describe(draft: Draft, thing: Thing, dice: Dice) -> None:
     ]
     if not rivals:
         thing.attributes[label] = STAYS
-    elif rivals == [ADDED] and kind(label) in ("colour", "gait"):
+    elif rivals == [ADDED] and kind(label) in ("colour", "gait") and not draft.converses:
         thing.attributes = {label: REMOVED} | thing.attributes
 
 

@@ -1,12 +1,13 @@
-"""Random words for the variations, and how names stand to one another."""
+"""Random words for the variations."""
 
 import random
 from collections import defaultdict
-from functools import cache, lru_cache
+from functools import cache
 
+from scenehop.editor.requests.kinship import family, related
 from scenehop.editor.requests.templates import Templates, singular_names
 from scenehop.language import lexicon
-from scenehop.language.words import gerund, stems
+from scenehop.language.words import gerund
 
 
 class Dice:
@@ -42,18 +43,6 @@ class Dice:
             if not related(name, other):
                 break
         return other
-
-
-@lru_cache(100_000)
-def family(name: str) -> str:
-    """The broadest word for a name, such as "animal" or "time of day"; the name itself if the lexicon has none."""
-    senses = lexicon.names().senses(name)
-    return next((each for each in senses if each in ("time of day", "season", "event")), senses[-1])
-
-
-def related(a: str, b: str) -> bool:
-    names = lexicon.names()
-    return names.is_a(a, b) or names.is_a(b, a) or bool(stems(a) & stems(b))
 
 
 def kinds_of(name: str) -> list[str]:

@@ -5,47 +5,35 @@ The notation lists things, then links between them by number:
     dog[-black/+white], cat>fox, -grass, +snow, =lamp, !car, 0 in 3, -0 on 2
 
 `+` is added, `-` removed, `=` asked for and already there, `>` replaced and `!` absent. What hangs on an added or
-removed thing shares its fate.
+removed thing shares its fate. For conversations there is more:
+
+    **man[*old], ?*hat, -dog(black dog), -shirt(), car[!red], +piano or harp, ^cat, ?^bird, @like 3, @when last summer
+
+`*` marks what an earlier request asked for, and `**` what the last one did. `^` was ruled out earlier, and `?` takes a
+wish back. Brackets give the words that rule a thing out, and empty ones let it go silently. `!` denies an attribute.
+`@` is an act, a date (`@when`) or a place (`@where`).
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from scenehop.editor.cases import Case, Target
+from scenehop.editor.edit import Act, Earlier, Edit, Verb
 from scenehop.editor.ise.matching import Match, Mentions
-from scenehop.graph import Attribute, Box, Graph, Object, Part, Relation
+from scenehop.editor.requests.meant import Naming
+from scenehop.editor.requests.parts import ADDED, DENIED, KEPT, REMOVED, STAYS, TAKEN_BACK, Link, Thing
+from scenehop.graph import Attribute, Graph, Object, Part, Relation
+from scenehop.language import lexicon
 from scenehop.language.words import WORD, plural
 
-STAYS, ADDED, REMOVED, KEPT = "", "+", "-", "="
+DESCRIPTIONS = "start", "wish", "caption"  # the kinds of request that describe a picture by themselves
 
-_THING = re.compile(r"([-+=]?)([^\[>]+)(?:>([^\[]+))?(?:\[(.*)\])?")
-_LINK = re.compile(r"([-+=]?)(\d+) (.+) (\d+)")
-
-
-@dataclass(slots=True, eq=False)
-class Thing:
-    name: str
-    fate: str = STAYS
-    attributes: dict[str, str] = field(default_factory=dict)  # label: fate
-    successor: str = ""  # the name that replaces this one
-    box: Box | None = None
-
-    def copy(self) -> Thing:
-        return Thing(self.name, self.fate, dict(self.attributes), self.successor, self.box)
-
-    def labels(self, *fates: str) -> list[str]:
-        return [label for label, fate in self.attributes.items() if fate in fates]
-
-
-@dataclass(slots=True, eq=False)
-class Link:
-    subject: Thing
-    predicate: str
-    object: Thing
-    fate: str = STAYS
+_THING = re.compile(r"([-+=?]?)(\**)([^\[>(]+)(?:\(([^)]*)\))?(?:>([^\[(]+))?(?:\(([^)]*)\))?(?:\[(.*)\])?")
+_LINK = re.compile(r"([-+=?]?)(\**)(\d+) (.+) (\d+)")
+_ATTRIBUTE = re.compile(r"([-+=!?]?)(\**)(.+)")
 
 
 @dataclass(slots=True)
@@ -55,6 +43,9 @@ class Draft:
     links: list[Link]
     absent: list[str]
     kind: str
+    ruled_out_before: dict[str, str] = field(default_factory=dict)  # phrase: fate
+    remarks: list[tuple[str, str]] = field(default_factory=list)  # what follows each @
+    caption: str = ""  # the part of the request that describes the picture, if that is known
 
     @classmethod
     def parse(cls, request: str, notation: str, kind: str) -> Draft:
@@ -62,16 +53,16 @@ class Draft:
         for item in filter(None, map(str.strip, notation.split(","))):
             if item[0] == "!":
                 draft.absent.append(item[1:])
+            elif item[0] == "@":
+                draft.remarks.append(item[1:].partition(" ")[::2])
+            elif "^" in item[:2]:
+                draft.ruled_out_before[item.partition("^")[2]] = item.partition("^")[0]
             elif link := _LINK.fullmatch(item):
-                subject, object = draft.things[int(link[2])], draft.things[int(link[4])]
-                draft.links.append(
-                    Link(subject, link[3], object, ADDED if ADDED in (subject.fate, object.fate) else link[1])
-                )
+                subject, object = draft.things[int(link[3])], draft.things[int(link[5])]
+                fate = ADDED if ADDED in (subject.fate, object.fate) else link[1]
+                draft.links.append(Link(subject, link[4], object, fate, len(link[2])))
             elif thing := _THING.fullmatch(item):
-                labels = [label for label in (thing[4] or "").split("/") if label]
-                marks = {each.lstrip("+-="): each[0] if each[0] in "+-=" else STAYS for each in labels}
-                marks = dict.fromkeys(marks, ADDED) if thing[1] == ADDED else marks
-                draft.things.append(Thing(thing[2], thing[1], marks, thing[3] or ""))
+                draft.things.append(_thing(*thing.groups()))
             else:
                 raise ValueError(f"{item!r} is neither a thing nor a link")
         return draft
@@ -94,32 +85,83 @@ class Draft:
 
     def copy(self) -> Draft:
         new = {thing: thing.copy() for thing in self.things}
-        links = [Link(new[each.subject], each.predicate, new[each.object], each.fate) for each in self.links]
-        return Draft(self.request, list(new.values()), links, list(self.absent), self.kind)
+        links = [replace(each, subject=new[each.subject], object=new[each.object]) for each in self.links]
+        return replace(self, things=list(new.values()), links=links, absent=list(self.absent))
 
     def case(self) -> Case:
-        ids = {thing: n for n, thing in enumerate(sorted(self.things, key=lambda thing: thing.fate == ADDED))}
-        source, target = [], []
-        kept: list[Part] = []
+        """The labelled request. What was spoken of last comes first in its graph, as it does in a search."""
+        order = sorted(self.things, key=lambda thing: (thing.fate == ADDED, -thing.stars))
+        ids = {thing: n for n, thing in enumerate(order)}
+        parts: list[tuple[Part, str, int]] = []  # each with its fate and its stars
+        source, target, had, has = [], [], [], []
         for thing, id in ids.items():
             if thing.fate != ADDED:
-                source.append(Object(id, thing.name, tuple(thing.labels(STAYS, KEPT, REMOVED)), thing.box))
-                kept += [Object(id, thing.name)] * (thing.fate == KEPT) + [
-                    Attribute(id, each) for each in thing.labels(KEPT)
-                ]
+                source.append(Object(id, thing.name, tuple(thing.labels(STAYS, KEPT, REMOVED, TAKEN_BACK)), thing.box))
             if thing.fate != REMOVED:
-                target.append(
-                    Object(id, thing.successor or thing.name, tuple(thing.labels(STAYS, KEPT, ADDED)), thing.box)
-                )
-        had, has = [], []
+                labels = tuple(thing.labels(STAYS, KEPT, ADDED, TAKEN_BACK))
+                target.append(Object(id, thing.successor or thing.name, labels, thing.box))
+            parts.append((Object(id, thing.name), thing.fate, max([thing.stars, *thing.starred.values()])))
+            parts += [
+                (Attribute(id, each), fate, thing.starred.get(each, 0)) for each, fate in thing.attributes.items()
+            ]
         for link in self.links:
             relation = Relation(ids[link.subject], link.predicate, ids[link.object])
             fates = link.fate, link.subject.fate, link.object.fate
             had += [relation] * (ADDED not in fates)
             has += [relation] * (REMOVED not in fates)
-            kept += [relation] * (link.fate == KEPT)
-        targets = (Target(Graph(tuple(target), tuple(has))),)
-        return Case(Graph(tuple(source), tuple(had)), self.request, targets, tuple(self.absent), tuple(kept), self.kind)
+            parts.append((relation, link.fate, link.stars))
+        naming, graph = Naming(self.request, self.things, self.links), Graph(tuple(target), tuple(has))
+        meant = self._meant(graph, naming, ids, parts)
+        wanted = {part: stars for part, _, stars in parts if stars}
+        newest = frozenset(part for part, stars in wanted.items() if stars == max(wanted.values()))
+        return Case(
+            Graph(tuple(source), tuple(had)),
+            self.request,
+            () if self.kind == "caption" else (Target(graph),),
+            meant.absent,
+            meant.kept,
+            self.kind,
+            earlier=Earlier(frozenset(wanted), newest, tuple(self.ruled_out_before)),
+            meant=meant,
+            search_words=tuple(self._search_words(naming, meant)),
+        )
+
+    def _meant(self, graph: Graph, naming: Naming, ids: dict[Thing, int], parts: list[tuple[Part, str, int]]) -> Edit:
+        def remarked(word: str) -> tuple[str, ...]:
+            return tuple(label for each, label in self.remarks if each == word)
+
+        forgiven = [phrase for phrase, fate in self.ruled_out_before.items() if fate == TAKEN_BACK]
+        return Edit(
+            graph,
+            tuple(self.absent),
+            tuple(part for part, fate, _ in parts if fate == KEPT),
+            ruled_out=tuple(dict.fromkeys(naming.ruled_out(self.kind in (*DESCRIPTIONS, "compare")))),
+            denied=tuple(part for part, fate, _ in parts if fate == DENIED and isinstance(part, Attribute)),
+            called=tuple(Object(id, word) for thing, id in ids.items() if (word := naming.called(thing))),
+            taken_back=(*(part for part, fate, _ in parts if fate == TAKEN_BACK), *forgiven),
+            dates=remarked("when"),
+            places=remarked("where"),
+            acts=tuple(
+                Act(Verb(word), label or "this") for word, label in self.remarks if word not in ("when", "where")
+            ),
+            leans=self.kind not in DESCRIPTIONS,
+        )
+
+    def _search_words(self, naming: Naming, meant: Edit) -> list[bool]:
+        lost = [label for thing in self.things for label in thing.labels(REMOVED, DENIED)]
+        unwanted = [*meant.absent, *(meant.ruled_out or ()), *meant.dates, *lost]
+        marks, caption = naming.search_words(unwanted, not meant.leans), WORD.findall(self.caption)
+        for start in range(len(marks) if caption else 0):
+            if naming.words[start : start + len(caption)] == caption:
+                marks[start : start + len(caption)] = [True] * len(caption)
+        return marks
+
+    @property
+    def converses(self) -> bool:
+        """Whether it uses the notation for conversations, which the variations of names and labels would spoil."""
+        labels = [*self.names(whole=True), *(label for thing in self.things for label in thing.attributes)]
+        marked = any(each.stars or each.starred or each.said is not None or each.labels(DENIED) for each in self.things)
+        return marked or bool(self.remarks or self.ruled_out_before) or any(map(lexicon.has_alternatives, labels))
 
     def find(self, name: str) -> tuple[int, int] | None:
         """Where the request first has the name, in the singular or the plural."""
@@ -152,8 +194,18 @@ class Draft:
             for link in self.links_of(thing)
         )
 
-    def names(self) -> list[str]:
-        return [name for thing in self.things for name in (thing.name, thing.successor) if name] + self.absent
+    def names(self, whole: bool = False) -> list[str]:
+        """Every name in the draft. Unless `whole`, an either-or gives each of its alternatives."""
+        names = [name for thing in self.things for name in (thing.name, thing.successor) if name] + self.absent
+        return names if whole else [each for name in names for each in lexicon.alternatives(name)]
+
+
+def _thing(fate: str, stars: str, name: str, said: str | None, successor: str, later: str | None, labels: str) -> Thing:
+    thing = Thing(name, fate, {}, successor or "", stars=len(stars), said=later if said is None else said)
+    for label in filter(None, map(_ATTRIBUTE.fullmatch, (labels or "").split("/"))):
+        thing.attributes[label[3]] = ADDED if fate == ADDED and label[1] != DENIED else label[1]
+        thing.starred |= {label[3]: len(label[2])} if label[2] else {}
+    return thing
 
 
 def _fate(before: bool, after: bool) -> str:

@@ -5,8 +5,10 @@ Each alters a draft in place, or leaves it alone if it does not fit.
 
 import re
 
-from scenehop.editor.requests.dice import Dice, family, kinds_of, related
-from scenehop.editor.requests.draft import ADDED, KEPT, REMOVED, STAYS, Draft, Link, Thing
+from scenehop.editor.requests.dice import Dice, kinds_of
+from scenehop.editor.requests.draft import Draft
+from scenehop.editor.requests.kinship import family, related
+from scenehop.editor.requests.parts import ADDED, KEPT, REMOVED, STAYS, Link, Thing
 from scenehop.language import lexicon
 from scenehop.language.words import kind_of, plural
 
@@ -99,7 +101,7 @@ def multiply(draft: Draft, dice: Dice) -> None:
         if (goes or many) and dice.chance(0.7 if len(kinds_of(thing.name)) > 12 else 0.15):  # "no animals"
             kinds = [dice.draw("person") if thing.name == "person" else dice.kind_of(thing.name) for _ in range(4)]
             names = [each for each in kinds if each not in draft.names()] or names
-        for _ in range(dice.rng.choice([1, 1, 1, 2, 2, 2, 3, 5])):
+        for _ in range(dice.rng.choice([1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 5, 9, 14])):
             twin = Thing(dice.rng.choice(names))
             if goes and not (thing.successor and plural(thing.successor) in draft.request):
                 twin.fate = REMOVED

@@ -2,11 +2,11 @@
 
 import re
 
-from scenehop.editor.requests.dice import Dice, family, related
-from scenehop.editor.requests.draft import ADDED, KEPT, REMOVED, STAYS, Draft, Thing
+from scenehop.editor.requests.dice import Dice
+from scenehop.editor.requests.draft import Draft
+from scenehop.editor.requests.kinship import SETTINGS, family, related
+from scenehop.editor.requests.parts import ADDED, KEPT, REMOVED, STAYS, Thing
 from scenehop.language.words import gerund, kind_of, plural, spelled, stems
-
-SETTINGS = {"setting", "time of day", "season"}
 
 
 def rename(draft: Draft, dice: Dice) -> None:
@@ -84,6 +84,9 @@ def elaborate(draft: Draft, dice: Dice) -> None:
 
 def join(draft: Draft, other: Draft, dice: Dice) -> None:
     """Two requests in one, if neither could be taken to speak of the other's things."""
+    has_topic = any(thing.stars or thing.starred for thing in other.things)
+    if has_topic or other.ruled_out_before or any(word not in ("when", "where") for word, _ in other.remarks):
+        return
     for one, two in (draft, other), (other, draft):
         unnamed = {family(thing.name) for thing in one.unnamed()}
         if one is other and unnamed - SETTINGS:  # its "it" would come to mean the first request's thing
@@ -96,6 +99,7 @@ def join(draft: Draft, other: Draft, dice: Dice) -> None:
         draft.things += other.things
         draft.links += other.links
         draft.absent += other.absent
+        draft.remarks = draft.remarks + other.remarks
 
 
 def pad(draft: Draft, dice: Dice) -> None:
@@ -135,5 +139,7 @@ def _swapped(text: str, swap: dict[str, str]) -> str:
 
 
 def _substitute(draft: Draft, swap: dict[str, str]) -> None:
-    request = _swapped(draft.request, swap)
-    draft.request = re.sub(r"\ban? (?=(\w))", lambda article: "an " if article[1] in "aeiou" else "a ", request)
+    draft.request, draft.caption = (
+        re.sub(r"\ban? (?=(\w))", lambda article: "an " if article[1] in "aeiou" else "a ", _swapped(text, swap))
+        for text in (draft.request, draft.caption)
+    )

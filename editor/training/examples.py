@@ -16,17 +16,19 @@ from scenehop.editor.edit import Edit
 from scenehop.editor.ise.editor import stack
 from scenehop.editor.ise.encoder import Tokens
 from scenehop.editor.ise.extended import Kind, Node, collapse
-from scenehop.editor.ise.oracle import InexpressibleError, Oracle, changes
+from scenehop.editor.ise.oracle import InexpressibleError, Oracle, changes, remarks
 from scenehop.editor.ise.reading import Reader, Reading
 from scenehop.editor.ise.slots import END, FIRST_KIND, Field
 from scenehop.editor.measuring.judge import is_right
-from scenehop.editor.requests.draft import KEPT, REMOVED, STAYS, Draft
+from scenehop.editor.requests.draft import Draft
+from scenehop.editor.requests.parts import KEPT, REMOVED, STAYS
 from scenehop.errors import ScenehopError
 from scenehop.graph import Graph, Object, diff
 from scenehop.language.words import kind_of, stems
 
 Source = Callable[[random.Random], Case]
 
+UNKNOWN = -1
 BATCHES = 16  # are drawn at once and sorted by length, so that little of each is padding
 WITHOUT_LEXICON = 0.1  # the share of requests read without its hints, as it will not know every word
 INHERITED = ("count", "colour", "size", "pose", "action", "mood", "place")  # kinds of attribute that outlive a name
@@ -35,10 +37,18 @@ INHERITED = ("count", "colour", "size", "pose", "action", "mood", "place")  # ki
 class Batch(NamedTuple):
     tokens: Tokens
     steps: Tensor
+    taught: Tensor  # [batch] 1 where the steps are known
+    marks: Tensor  # [batch, tokens] as Ise.marks gives them; UNKNOWN where there is no label
 
     def to(self, device: torch.device) -> "Batch":
-        columns, matches, steps = (each.to(device, non_blocking=True).long() for each in (*self.tokens, self.steps))
-        return Batch(Tokens(columns, matches), steps)
+        columns, matches, *rest = (each.to(device, non_blocking=True).long() for each in (*self.tokens, *self[1:]))
+        return Batch(Tokens(columns, matches), *rest)
+
+
+class Example(NamedTuple):
+    reading: Reading
+    steps: list[list[int]]  # none if only the words to search by are known
+    marks: dict[int, bool]  # by token
 
 
 class Teacher:
@@ -50,7 +60,8 @@ class Teacher:
     def nodes(self, case: Case, target: Target) -> list[Node]:
         if self.oracle.config.rebuild:
             return changes(Graph(), target.graph, case.absent)
-        return changes(case.graph, target.graph, case.absent, case.kept)
+        more = remarks(case.graph, case.meant) if case.meant and self.oracle.config.converses else []
+        return changes(case.graph, target.graph, case.absent, case.kept) + more
 
     def draft(self, case: Case) -> Draft | None:
         """The case with the right answer that the network can give most plainly; None if it can give none."""
@@ -88,13 +99,17 @@ class Teacher:
                     missing[node.label] += 1
         return missing
 
-    def examples(self, source: Source, rng: random.Random, plain: float) -> Iterator[tuple[Reading, list[list[int]]]]:
+    def examples(self, source: Source, rng: random.Random, plain: float) -> Iterator[Example]:
         failures = 0
         while failures < 1000:
             case = source(rng)
-            reading = self.reader.read(case.graph, case.request, rng.random() < plain)
+            earlier = case.earlier if self.oracle.config.converses else None
+            reading, marks = self.reader.read(case.graph, case.request, earlier, rng.random() < plain), {}
+            if case.meant and len(case.search_words) == len(reading.starts):
+                marks = {0: case.meant.leans} | dict(zip(reading.starts, case.search_words, strict=True))
             try:
-                yield reading, self.oracle.steps(reading, self.nodes(case, case.targets[0]), rng)
+                steps = self.oracle.steps(reading, self.nodes(case, case.targets[0]), rng) if case.targets else []
+                yield Example(reading, steps, marks)
                 failures = 0
             except InexpressibleError:  # a variation spoiled a word that was to be copied
                 failures += 1
@@ -115,12 +130,16 @@ class Chunks(Dataset[list[Batch]]):
         return rng.sample(batches, len(batches))
 
 
-def _batch(examples: Sequence[tuple[Reading, list[list[int]]]]) -> Batch:
-    steps = np.zeros((len(examples), max(len(rows) for _, rows in examples), len(Field)), np.int32)
+def _batch(examples: Sequence[Example]) -> Batch:
+    tokens = stack([each.reading for each in examples])
+    steps = np.zeros((len(examples), max(len(each.steps) or 1 for each in examples), len(Field)), np.int32)
     steps[..., Field.KIND] = END
-    for row, (_, rows) in zip(steps, examples, strict=True):
-        row[: len(rows)] = rows
-    return Batch(stack([reading for reading, _ in examples]), torch.from_numpy(steps))
+    marks = np.full(tokens.columns.shape[:2], UNKNOWN, np.int32)
+    for n, each in enumerate(examples):
+        steps[n, : len(each.steps)] = each.steps or 0
+        marks[n, list(each.marks)] = list(each.marks.values())
+    taught = torch.tensor([bool(each.steps) for each in examples])
+    return Batch(tokens, torch.from_numpy(steps), taught, torch.from_numpy(marks))
 
 
 def _settled(target: Target) -> Target:

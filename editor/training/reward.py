@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable
+from itertools import islice, repeat
 from pathlib import Path
 
 import torch
@@ -90,8 +91,8 @@ class Rounds(Dataset[list[Round]]):
 
     def __getitem__(self, n: int) -> list[Round]:
         rng, batches, size = random.Random(f"pairs {self.labelled.seed} {n}"), self.labelled[n], self.labelled.size
-        cases = [self.pairs(rng) for _ in range(len(batches) * size)]
-        read = [(case, self.labelled.teacher.reader.read(case.graph, case.request)) for case in cases]
+        cases = islice((case for case in map(self.pairs, repeat(rng)) if case.targets), len(batches) * size)
+        read = [(case, self.labelled.teacher.reader.read(case.graph, case.request, case.earlier)) for case in cases]
         read.sort(key=lambda each: len(each[1].tokens))  # so that little of a round is padding
         groups = rng.sample([read[start : start + size] for start in range(0, len(read), size)], len(batches))
         return [

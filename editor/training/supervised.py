@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import torch
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from scenehop.editor.cases import Case
 from scenehop.editor.ise import weights
@@ -15,16 +16,17 @@ from scenehop.editor.ise.encoder import Config
 from scenehop.editor.ise.model import Ise
 from scenehop.editor.ise.oracle import Oracle
 from scenehop.editor.ise.reading import Reader
-from scenehop.editor.requests.captions import description, read_captions
+from scenehop.editor.requests.captions import description, read_captions, read_dialogues
 from scenehop.editor.requests.mixture import Mixture
 from scenehop.editor.requests.templates import Templates
-from scenehop.editor.training.examples import Batch, Chunks, Source, Teacher
+from scenehop.editor.training.examples import UNKNOWN, Batch, Chunks, Source, Teacher
 from scenehop.editor.training.loop import Schedule, optimise
 from scenehop.errors import ScenehopError
 from scenehop.models import pretrained
 
 RATE = 2e-4
 FURTHER_RATE = 4e-5  # for a network that is already trained
+MARKS = 0.15  # the weight of each word's mark, against one choice of a step
 RARE_LABEL = 1 / 2000  # a label that cannot be copied joins the vocabulary if this share of the cases needs it
 
 
@@ -32,30 +34,42 @@ def teacher_of(config: Config) -> Teacher:
     return Teacher(Reader(pretrained.fetch(config.base), config.verbatim), Oracle(config))
 
 
-def prepare(start: Config | Path, cases: Sequence[Case], seed: int) -> Ise:
-    """A new network, or the one in a file, with a vocabulary that serves these cases."""
+def prepare(start: Config | Path, cases: Sequence[Case], seed: int, converses: bool = False) -> Ise:
+    """A new network, or the one in a file, with a vocabulary that serves these cases.
+
+    With `converses` it is made ready to learn from conversations, if it has not before.
+    """
     torch.manual_seed(seed)
+    generated = tuple(dict.fromkeys(Templates.shipped().lists["label"]))
     if isinstance(start, Path):
         model = weights.load(start)
     else:
-        model = weights.from_base(replace(start, labels=start.labels or tuple(Templates.shipped().lists["label"])))
-    missing = teacher_of(model.config).unsayable(cases)
-    least = RARE_LABEL * len(cases) if model.config.copy else 0
-    labels = [label for label, times in missing.most_common() if times >= least]
-    grown = Ise(replace(model.config, labels=(*model.config.labels, *labels)), model.encoder.pieces)
-    constants = torch.cat((model.constants, grown.constants[len(model.constants) :]))
+        model = weights.from_base(replace(start, labels=start.labels or generated))
+    config = model.config
+    converses = config.converses or (converses and config.copy and not config.rebuild)
+    missing = teacher_of(config).unsayable(cases)
+    least = RARE_LABEL * len(cases) if config.copy else 0
+    needed = [*generated * converses, *(label for label, times in missing.most_common() if times >= least)]
+    labels = tuple(dict.fromkeys([*config.labels, *needed]))
+    grown = Ise(replace(config, labels=labels, converses=converses), model.encoder.pieces)
+    constants = torch.cat((model.constants, torch.zeros_like(grown.constants[len(model.constants) :])))
+    constants = torch.where(constants.any(1, keepdim=True), constants, grown.constants)  # blank ones start at random
     grown.load_state_dict(model.state_dict() | {"constants": constants})
     return grown.to(pretrained.best_device())
 
 
 def mixture(config: Config, cases: Sequence[Case], captions: Sequence[Path] = (), generate: bool = True) -> Mixture:
+    """The stream of training requests. Captions come from FACTUAL's CSV files, or from ChatIR's JSON."""
     labelled = list(filter(None, map(teacher_of(config).draft, cases)))
     if cases and not labelled:
         raise ScenehopError("None of the requests has a target that the editor can express.")
     if skipped := len(cases) - len(labelled):
         print(f"{skipped} of {len(cases)} requests are left out: the editor cannot express them.", file=sys.stderr)
-    described = [draft for path in captions for each in read_captions(path) if (draft := description(*each))]
-    return Mixture(labelled, described, generate=generate)
+    graphed = [each for path in captions if path.suffix != ".json" for each in read_captions(path)]
+    whole = [text for path in captions if path.suffix == ".json" for text in read_dialogues(path)]
+    plain = [text for text, _ in graphed] + whole * (len(graphed) // max(len(whole), 1) or 1)  # as many of each
+    described = [draft for each in graphed if (draft := description(*each))]
+    return Mixture(labelled, described, plain * config.converses, generate)
 
 
 def as_they_are(cases: Sequence[Case]) -> Source:
@@ -68,8 +82,12 @@ def _one_of(cases: Sequence[Case], rng: random.Random) -> Case:
 
 
 def supervised_loss(model: Ise, batch: Batch) -> torch.Tensor:
-    tokens, steps = batch.to(model.times.device)
-    return -model(model.encode(tokens), steps).sum() / len(steps)
+    tokens, steps, taught, marks = batch.to(model.times.device)
+    memory = model.encode(tokens)
+    marking = binary_cross_entropy_with_logits(
+        model.marks(memory), marks.float(), (marks != UNKNOWN).float(), reduction="sum"
+    )
+    return (MARKS * marking - model(memory, steps).sum((1, 2)).mul(taught).sum()) / len(steps)
 
 
 def teach(model: Ise, source: Source, schedule: Schedule, checkpoint: Path | None = None, recipe: str = "") -> int:

@@ -16,12 +16,13 @@ def add_command(commands: argparse._SubParsersAction) -> None:
     )
     many = {"nargs": "+", "action": "extend", "default": [], "type": Path, "metavar": "FILE"}
     parser.add_argument("--requests", help="labelled requests: JSON lines, or a file of an SGM split", **many)
-    parser.add_argument("--captions", help="captions with scene graphs, in FACTUAL's CSV form", **many)
+    parser.add_argument("--captions", help="captions: FACTUAL's CSV with scene graphs, or ChatIR's JSON", **many)
     parser.add_argument("--from", dest="start", metavar="EDITOR", help="fine-tune these weights: ise, or a file")
     parser.add_argument("--out", type=Path, default=Path("editor.safetensors"), help="default: editor.safetensors")
     parser.add_argument("--reward", choices=["ged", "binary"], help="fine-tune with REINFORCE on this reward")
     parser.add_argument("--steps", type=_positive, help="default: 4000, or 300 with --from")
     parser.add_argument("--batch", type=_positive, default=32, help="requests a step (default: 32)")
+    parser.add_argument("--rate", type=float, help="the peak learning rate (default: 2e-4, or 4e-5 with --from)")
     parser.add_argument("--minutes", type=_positive, help="finish within this time, in fewer steps if need be")
     parser.add_argument("--seed", type=int, default=0)
     study = parser.add_argument_group("for research")
@@ -51,10 +52,10 @@ def run(args: argparse.Namespace) -> None:
     else:
         options = {"separate": args.separate, "rebuild": args.rebuild, "copy": not args.no_copy, "verbatim": args.as_is}
         start = Config(args.base or Config.base, **options)
-    model = supervised.prepare(start, cases, args.seed)
+    model = supervised.prepare(start, cases, args.seed, converses=not args.as_is)
     source = supervised.as_they_are(cases) if args.as_is else supervised.mixture(model.config, cases, args.captions)
     steps, rate = (300, supervised.FURTHER_RATE) if args.start else (4000, supervised.RATE)
-    schedule = Schedule(args.steps or steps, args.batch, rate, args.seed, args.minutes)
+    schedule = Schedule(args.steps or steps, args.batch, args.rate or rate, args.seed, args.minutes)
     checkpoint = args.out.with_name(args.out.name + ".checkpoint")
     recipe = repr([args.start, args.reward, args.as_is, args.captions, [(each.request, each.graph) for each in cases]])
     if args.reward:

@@ -140,6 +140,7 @@ class Turn:
             rejected=wanted.rejected,
             incidental=incidental,
             leans=self.edit.leans,
+            fresh=bool(self.readings) and aim is not self.before and not self.edit.taken_back,
             subject=wanted.subject,
         )
 

@@ -130,7 +130,7 @@ def _moved_from(setting: str, changes: Diff) -> bool:
     def ends_it(new: Object) -> bool:
         if setting_kind(new.name) != kind or is_a(new.name, setting) or is_a(setting, new.name):
             return False
-        may_join = kind == "setting" and not (is_a(setting, "indoors") or is_a(new.name, "indoors"))
+        may_join = kind == "place" and not (is_a(setting, "indoors") or is_a(new.name, "indoors"))
         return not (may_join and new in changes.added)  # as a lake may be added to a park
 
     return bool(kind) and any(ends_it(part) for part in changes.new if isinstance(part, Object))

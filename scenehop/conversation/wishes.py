@@ -46,7 +46,8 @@ class NewWishes:
         if isinstance(part, Relation):
             yield from self._of_relation(part)
         elif self._after[ends(part)[0]].name == PHOTO:
-            yield from [Wish.of_picture(part.label, self._look)] if isinstance(part, Attribute) else ()
+            if isinstance(part, Attribute):
+                yield Wish.of_picture(part.label, self._look)
         elif isinstance(part, Attribute):
             yield from self._of_attribute(part)
         else:
@@ -119,7 +120,8 @@ class NewWishes:
             return Wish.absence(ANYTHING, (phrase,))
         name, attributes = lexicon.split(phrase)
         if not self._tells_apart(name):  # where all puppies are labelled dog, "no puppies" would rule out nothing
-            name = next((item.name for item in gone if is_a(name, item.name)), name)
+            akin = [item.name for item in gone if is_a(name, item.name) or not lexicon.names().knows(name)]
+            name = akin[0] if akin and not any(is_a(item.name, name) for item in gone) else name
         return Wish.absence(name, tuple(label for label in attributes if not lexicon.quantity(label)))
 
     def _of_removed_details(self) -> Iterator[Wish]:
@@ -143,7 +145,7 @@ class NewWishes:
 
 def setting_kind(name: str) -> str:
     """Which kind of setting a name is, of which a picture has one: a time of day, a season, the weather or a place."""
-    return next((kind for kind in ("time of day", "season", "event", "weather", "setting") if is_a(name, kind)), "")
+    return lexicon.setting_kind(name) or ("place" if is_a(name, "setting") else "")
 
 
 def answers_to(item: Object, wish: Wish) -> bool:

@@ -18,6 +18,7 @@ from scenehop.editor.ise.oracle import InexpressibleError, changes
 from scenehop.editor.ise.reading import Column
 from scenehop.editor.loading import SHIPPED
 from scenehop.editor.measuring.judge import is_right
+from scenehop.editor.requests.templates import Templates
 from scenehop.editor.training.supervised import prepare, teacher_of
 from scenehop.language.spelling import respell
 from scenehop.language.words import gerund
@@ -66,17 +67,21 @@ def test_training_sees_the_probabilities_that_decoding_does(exact, generated):
         assert exact.model(memory, torch.tensor([found.steps])).sum().exp() == pytest.approx(found.confidence, abs=1e-3)
 
 
-@pytest.mark.parametrize("options", [{}, {"rebuild": True}])
-def test_the_oracles_steps_lead_to_the_target(ise, generated, options):
-    teacher, rng, right = teacher_of(Config(labels=ise.model.config.labels, **options)), random.Random(0), []
-    for case in (case for case in generated if len(list(case.graph.parts())) < 16 or not options):
-        reading = teacher.reader.read(case.graph, case.request)
+@pytest.mark.parametrize("options", [{"converses": True}, {"rebuild": True}])
+def test_the_oracles_steps_lead_to_the_target(generated, options):
+    teacher, rng, right = (
+        teacher_of(Config(labels=tuple(Templates.shipped().lists["label"]), **options)),
+        random.Random(0),
+        [],
+    )
+    for case in (case for case in generated if len(list(case.graph.parts())) < 16 or "rebuild" not in options):
+        reading = teacher.reader.read(case.graph, case.request, case.earlier)
         try:
             steps = teacher.oracle.steps(reading, teacher.nodes(case, case.targets[0]), rng)
         except InexpressibleError:
             right.append(False)
         else:
-            source = Graph() if options else case.graph
+            source = Graph() if "rebuild" in options else case.graph
             right.append(is_right(case, collapse(source, teacher.oracle.slots.nodes(reading, steps))))
     assert sum(right) / len(right) > 0.97  # the rest are mostly typing slips in a word that must be copied
 

@@ -4,8 +4,6 @@ import pytest
 from graphs import scene
 
 from scenehop import Attribute, Graph, Object
-from scenehop.editor.ise.extended import Kind, Node, collapse
-from scenehop.editor.ise.grounding import spared, undivided
 from scenehop.editor.measuring.judge import is_right
 from scenehop.editor.requests.draft import Draft
 
@@ -87,30 +85,4 @@ def test_doubt_lowers_the_confidence_and_offers_the_other_reading(ise, generated
 
 
 def test_a_request_too_long_to_read_says_so(ise):
-    assert "first 80 words" in ise(scene("dog"), "a very " * 2000 + "big dog").note
-
-
-@pytest.mark.parametrize(
-    ("request_", "kind", "label", "graph", "absent"),
-    [
-        ("remove the bathtub", Kind.DELETE, "", scene("sink", "toilet"), ("bathtub",)),
-        ("swap the bathtub for a shower", Kind.REPLACE, "shower", scene("sink", "toilet", "shower"), ("bathtub",)),
-        ("remove the loo", Kind.DELETE, "", scene("sink"), ()),
-        ("remove it from the picture", Kind.DELETE, "", scene("sink"), ()),
-        ("remove what is next to the sink", Kind.DELETE, "", scene("sink"), ()),
-    ],
-)
-def test_nothing_goes_in_place_of_a_thing_that_the_graph_lacks(ise, request_, kind, label, graph, absent):
-    source = scene("sink", "toilet")
-    edit = collapse(source, spared(ise.reader.read(source, request_), [Node(kind, source.objects[1:], label)]))
-    assert (edit.graph, edit.absent) == (graph, absent)
-
-
-@pytest.mark.parametrize(
-    ("request_", "graph"),
-    [("make it white", scene("dog/white", "racket")), ("a white racket, nothing brown", scene("dog", "racket/white"))],
-)
-def test_a_new_colour_and_the_loss_of_the_old_are_not_divided_between_two_things(ise, request_, graph):
-    source = scene("dog/brown", "racket")
-    nodes = [Node(Kind.DELETE, (Attribute(0, "brown"),)), Node(Kind.ATTRIBUTE, source.objects[1:], "white")]
-    assert collapse(source, undivided(ise.reader.read(source, request_), nodes)).graph == graph
+    assert "first 1,000 characters" in ise(scene("dog"), "a very " * 2000 + "big dog").note
