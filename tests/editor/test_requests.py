@@ -75,7 +75,10 @@ def test_a_huge_graph_loses_every_twin_and_nothing_else(ise):
 
 
 def test_doubt_lowers_the_confidence_and_offers_the_other_reading(ise, generated):
-    edits = ise.batch((case.graph, case.request) for case in generated[:400])
+    generated = [
+        case for case in generated if case.targets and not case.kind.startswith(("talk", "act", "unclear", "setting"))
+    ]
+    edits = ise.batch((case.graph, case.request, case.earlier) for case in generated[:400])
     marks = [(edit.confidence, is_right(case, edit)) for case, edit in zip(generated, edits, strict=False)]
     sure, unsure = ([right for confidence, right in marks if (confidence > 0.7) == side] for side in (True, False))
     assert sum(sure) / len(sure) > 0.9 > 0.8 > sum(unsure) / len(unsure)

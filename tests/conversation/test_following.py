@@ -1,0 +1,260 @@
+"""How a search follows what was meant. Editors are scripted here, so that only the Session is tested."""
+
+import json
+from dataclasses import replace
+
+import pytest
+from graphs import scene, scripted
+
+from scenehop import Attribute, Object, ScenehopError, Session, Turn, Wish
+from scenehop.conversation.turn import Screen
+from scenehop.editor.edit import Act, Edit, Verb
+from scenehop.wish import Kind
+
+ON = [(0, "on", 1)]
+WORLD = {
+    "start": scene("boy", "ball/red", "dog", "park"),
+    "no dog": scene("boy", "ball/red", "park"),
+    "blue": scene("boy", "ball/blue", "dog", "park"),
+    "cat": scene("boy", "ball/red", "dog", "park", "cat"),
+    "cat, lamp": scene("cat/black", "lamp"),
+    "cat, lamp, kite": scene("cat/black", "lamp", "kite"),
+    "cat, park, kite": scene("cat/black", "boy", "park", "kite"),
+    "bench": scene("man/old", "bench", "tree", relations=ON),
+    "reader": scene("woman", "newspaper", "bird", relations=[(0, "reading", 1)]),
+    "piano": scene("piano", "rug"),
+}
+
+
+class Follower:
+    """Makes the edit of a script, with the fields that follow it in the request, and records what it was shown."""
+
+    follows_conversation = True
+
+    def __init__(self):
+        self.fields = {}
+
+    def __call__(self, graph, request, earlier):
+        self.graph, self.earlier = graph, earlier
+        return replace(scripted(graph, request), **self.fields)
+
+
+@pytest.fixture
+def talk(make_gallery):
+    gallery = make_gallery(WORLD)
+
+    def start(id="start", **options):
+        def say(request="nothing", **fields):
+            editor.fields = fields
+            return session.ask(request)
+
+        session = Session(gallery, id, editor := Follower(), **options)
+        say.editor = editor
+        return session, say
+
+    return start
+
+
+def chips(turn):
+    return [str(wish) for wish in turn.wishes]
+
+
+def test_the_picture_stays_when_it_already_meets_the_request(talk):
+    session, say = talk()
+    assert say("!horse").hit.id == say("keep ball").hit.id == session.pin(0).hit.id == "start"
+
+
+def test_each_thing_has_one_chip_and_each_wish_its_kind(talk):
+    _, say = talk(None)
+    turn = say("+man/old, +bench, man on bench, !car")
+    assert chips(turn) == ["an old man on a bench", "no cars"]
+    assert [wish.kind for wish in turn.wishes] == [Kind.DESCRIPTION, Kind.ABSENCE]
+    assert {part.kind for part in turn.wishes[0].parts} == {Kind.THING, Kind.ATTRIBUTE, Kind.RELATION}
+    assert (turn.hit.met, turn.hit.missed, turn.hit.unsure) == (turn.wishes, (), ())
+
+
+def test_the_subject_outlasts_any_later_request(talk):
+    _, say = talk(None)
+    say("+man")
+    turn = say("+newspaper, +bird, man reading newspaper")
+    assert turn.hit.id == "bench" and turn.hit.missed
+
+
+def test_the_newest_wish_wins_over_one_older_and_loses_to_two(talk):
+    _, say = talk()
+    say("keep ball")
+    assert say("+piano").hit.id == "piano"
+    _, say = talk()
+    say("keep ball, keep dog")
+    assert say("+piano").hit.id == "start"
+
+
+def test_the_editor_sees_what_is_wanted_although_the_hit_lacks_it(talk):
+    _, say = talk()
+    say("-dog")
+    say("+zebra")
+    turn = say("zebra=small")
+    assert [part.name for part in say.editor.earlier.newest] == ["zebra"]
+    assert say.editor.earlier.ruled_out == ("dog",)
+    assert chips(turn) == ["no dogs", "a small zebra"]
+    assert not say().diff
+
+
+def test_what_a_hit_lost_is_said_and_then_searched_for_again(talk):
+    session, say = talk(among=set(WORLD) - {"cat, park, kite"})
+    say("+cat")
+    turn = say("cat=black")
+    assert turn.message == "It lost the boy, the ball, the dog and the park, and gained a lamp."
+    session.follow(session.gallery)
+    assert say("+kite").hit.id == "cat, park, kite"
+
+
+def test_either_alternative_meets_an_either_or_until_it_is_ruled_out(talk):
+    _, say = talk(None)
+    turn = say("+fireplace or piano")
+    assert (turn.hit.id, chips(turn), turn.hit.missed) == ("piano", ["a fireplace or a piano"], ())
+    assert turn.wishes[0].kind is Kind.EITHER
+    assert chips(say("!fireplace")) == ["a piano", "no fireplaces"]
+
+
+def test_a_denied_attribute_is_ruled_out_and_the_thing_stays_wanted(talk):
+    _, say = talk()
+    turn = say("ball=", denied=(Attribute(1, "green"),))
+    assert turn.hit.id == "blue" and {"no red balls", "no green balls"} <= {*chips(turn)}
+
+
+def test_what_merely_gives_way_is_not_ruled_out(talk):
+    assert chips(talk()[1]("park>beach", ruled_out=())) == ["a beach"]
+
+
+def test_undo_goes_back_step_by_step_and_restart_all_the_way(talk):
+    _, say = talk()
+    say("+cat")
+    say("-dog")
+    say("nothing")
+    turn = say(acts=(Act(Verb.UNDO),))
+    assert (turn.hit.id, chips(turn)) == ("cat", ["a cat"])
+    assert say(acts=(Act(Verb.UNDO),)).hit.id == "start"
+    assert "nothing to go back to" in say(acts=(Act(Verb.UNDO),)).message
+    say("+cat")
+    say("cat=black")
+    turn = say(acts=(Act(Verb.RESTART),))
+    assert (turn.hit.id, turn.wishes) == ("start", ())
+
+
+def test_an_edit_after_undo_is_made_of_the_picture_gone_back_to(talk):
+    _, say = talk()
+    say("+cat")
+    turn = say("ball=blue", acts=(Act(Verb.UNDO),))
+    assert (turn.hit.id, chips(turn)) == ("blue", ["a blue ball"])
+
+
+@pytest.mark.parametrize("asked", ["-dog", "+cat", "ball=blue", "+piano, +rug, -ball, -dog"])
+def test_dropping_every_chip_leads_back_to_the_first_picture(talk, asked):
+    session, say = talk()
+    turn = say(asked)
+    assert turn.hit.id != "start"
+    while turn.wishes:
+        turn = session.drop(turn.wishes[0])
+    assert turn.hit.id == "start"
+
+
+def test_a_wish_can_be_taken_back_in_words(talk):
+    _, say = talk()
+    say("-dog")
+    turn = say(taken_back=("dog",))
+    assert (turn.hit.id, turn.wishes) == ("start", ())
+    say("+cat")
+    assert say(taken_back=(Object(4, "cat"),)).wishes == ()
+
+
+def test_a_pick_outlasts_a_dropped_chip(talk):
+    session, say = talk()
+    say("+cat, !horse")
+    turn = session.pick("cat, lamp")
+    assert session.drop(turn.wishes[-1]).hit.id == "cat, lamp"
+
+
+def test_a_rejected_picture_never_comes_back(talk):
+    session, say = talk()
+    say("-dog")
+    assert say(acts=(Act(Verb.REJECT),)).hit.id != "no dog"
+    assert "no dog" not in [hit.id for hit in say("+boy").hits]
+    shown = session.screen.picture
+    assert session.reject("piano").hit.id == shown
+
+
+def test_hits_are_liked_and_rejected_by_their_place(talk):
+    session, say = talk()
+    hits = [hit.id for hit in say("+cat").hits]
+    turn = say(acts=(Act(Verb.LIKE, "3"), Act(Verb.REJECT, "2")))
+    assert (turn.hit.id, session.screen.liked, session.screen.rejected) == (hits[2], (hits[2],), (hits[1],))
+    with pytest.raises(ScenehopError, match="no such hit"):
+        say(acts=(Act(Verb.LIKE, "77"),))
+    with pytest.raises(ScenehopError, match="cannot be liked"):
+        talk(feedback=False)[1](acts=(Act(Verb.LIKE),))
+
+
+def test_an_unclear_or_unsure_reading_removes_nothing(talk):
+    session, say = talk()
+    turn = say("-dog", acts=(Act(Verb.UNCLEAR),))
+    assert (session.screen.picture, turn.wishes) == ("start", ()) and "not understood" in turn.message
+    turn = say("dog>cat", unsure=True)
+    assert (turn.hit.id, chips(turn)) == ("cat", ["a cat"]) and "removed nothing" in turn.message
+    assert chips(session.reread()) == ["a cat", "no dogs"]
+
+
+def test_the_photo_is_never_a_thing(talk):
+    _, say = talk()
+    turn = say("+photo/darker")
+    assert (turn.graph, chips(turn), turn.wishes[0].than) == (WORLD["start"], ["darker"], "start")
+    assert chips(say("photo=brighter")) == ["brighter"]
+
+
+def test_words_stand_as_long_as_their_wishes(talk):
+    session, say = talk()
+    say("+cat, +kite", words="a cat chasing its kite")
+    turn = say("-dog", words="")
+    assert [words.text for words in turn.query.words] == ["a cat chasing its kite"]
+    assert [words.text for words in session.drop(turn.wishes[1]).query.words] == ["a cat"]
+
+
+def test_narrowing_moves_no_picture_when_nothing_was_asked(talk):
+    session, say = talk()
+    say()
+    session.narrow(["piano", "bench"])
+    assert session.screen.picture == "start"
+    assert {hit.id for hit in session.turns[-1].hits} == {"piano", "bench"}
+
+
+def test_no_picture_is_said_only_of_those_that_are_searched(make_gallery):
+    gallery = make_gallery({"2019/dog": scene("dog"), "2020/cat": scene("cat"), "2020/fox": scene("fox")})
+    message = Session(gallery, None, scripted, among=["2020/cat", "2020/fox"]).ask("+piano").message
+    assert message == "No picture in this folder has a piano."
+
+
+def test_answers_become_wishes(talk):
+    session, _ = talk(None)
+    assert session.answer(Wish("cat"), True).hit.id in ("cat", "cat, lamp")
+    assert chips(session.answer(Wish("lamp"), False)) == ["a cat", "no lamps"]
+    shown = session.screen.picture
+    assert session.answer(Wish("kite"), None).hit.id == shown
+
+
+def test_a_saved_search_goes_on_as_the_original_does(talk):
+    session, say = talk()
+    say("+cat, +photo/darker")
+    turn = say("-dog")
+    resumed = Session(session.gallery, Screen.from_dict(json.loads(json.dumps(session.state()))), scripted)
+    assert resumed.screen == session.screen
+    assert Turn.from_state(json.loads(json.dumps(turn.state())), session.gallery).after == session.screen
+    assert resumed.ask("+kite").hit.id == say("+kite").hit.id
+
+
+def test_the_session_never_reads_the_request(talk):
+    def editor(graph, request):
+        return Edit(scripted(graph, "-dog, +kite/red").graph)
+
+    gallery = talk()[0].gallery
+    turns = [Session(gallery, "start", editor).ask(text) for text in ("remove the dog and add a red kite", "no people")]
+    assert chips(turns[0]) == chips(turns[1]) == ["a red kite", "no dogs"]
