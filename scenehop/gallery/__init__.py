@@ -4,15 +4,14 @@ import io
 import os
 import threading
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from types import ModuleType
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from tqdm import tqdm
 
 from scenehop.cache import cache_folder
 from scenehop.errors import ScenehopError
+from scenehop.gallery.drawn import Drawn, DrawnAsSvg, drawn_by
 from scenehop.gallery.ids import as_text
 from scenehop.gallery.manifest import MANIFEST, is_gallery, writing
 from scenehop.gallery.store import Picture, Store, write
@@ -62,9 +61,9 @@ class Gallery(Store):
             return self._derived[make]
 
     @property
-    def scenes(self) -> ModuleType | None:
+    def scenes(self) -> Drawn | None:
         """The package that draws the pictures, if they are drawn."""
-        return _scenes(self.about["drawn"]) if self.about.get("drawn") in BUILT_IN else None
+        return drawn_by(self.about["drawn"]) if self.about.get("drawn") in BUILT_IN else None
 
     @property
     def opening(self) -> str:
@@ -73,7 +72,7 @@ class Gallery(Store):
 
     @property
     def credit(self) -> str:
-        return self.about.get("credit") or getattr(self.scenes, "CREDIT", "")
+        return self.about.get("credit") or (self.scenes.CREDIT if self.scenes else "")
 
     def path(self, id: str) -> Path:
         """Where a picture's file should be."""
@@ -94,7 +93,7 @@ class Gallery(Store):
 
     def encoded(self, id: str, size: int = 1024) -> tuple[bytes, str]:
         """The picture for a browser: its bytes and their media type."""
-        if self.scenes and hasattr(self.scenes, "svg"):
+        if isinstance(self.scenes, DrawnAsSvg):
             return self.scenes.svg(id, self[id]).encode(), "image/svg+xml"
         self.picture(id, size).save(file := io.BytesIO(), "JPEG", quality=88)
         return file.getvalue(), "image/jpeg"
@@ -112,17 +111,13 @@ def stays_inside(file: str) -> bool:
     return "\0" not in file and not any(path.root or ".." in path.parts for path in paths) and not Path(file).drive
 
 
-def _scenes(name: str) -> ModuleType:
-    return import_module(f"scenehop.scenes.{name}")
-
-
 def _built_in(name: str) -> Path:
-    scenes = _scenes(name)
+    scenes = drawn_by(name)
     folder = cache_folder() / f"{name}-{scenes.VERSION}.gallery"
     if not (folder / MANIFEST).exists():
         with writing(folder, wait=True):
             if not (folder / MANIFEST).exists():
                 made = tqdm(scenes.scenes(), f"Making the {name} gallery, once", unit=" pictures", disable=None)
-                about = {"name": name, "drawn": name, "graphs": getattr(scenes, "GRAPHS", "given")} | BUILT_IN[name]
+                about = {"name": name, "drawn": name, "graphs": scenes.GRAPHS} | BUILT_IN[name]
                 write(folder, (Picture(id, graph) for id, graph in made), about)
     return folder

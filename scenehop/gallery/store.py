@@ -77,8 +77,8 @@ class Store(Mapping[str, Graph]):
         self.sizes, self.scores = arrays["sizes"], arrays["scores"]
         self.looks, self.presence = arrays.get("looks"), arrays.get("presence")
         self.arrays = {name.removeprefix(_EXTRA): each for name, each in arrays.items() if name.startswith(_EXTRA)}
-        self._object_ids, self._boxes = arrays["object_ids"], arrays["boxes"]
-        self._info, self._info_ends = arrays["info"], arrays["info_ends"]
+        self._object_ids, self.boxes = arrays["object_ids"], arrays["boxes"]
+        self.info_bytes, self.info_ends = arrays["info"], arrays["info_ends"]
         words = arrays["words"].tobytes()
         lines: list[dict[str, list[str]]] = list(map(json.loads, words.splitlines()))
         self.ids, self.names, self.attributes, self.predicates = (
@@ -104,7 +104,7 @@ class Store(Mapping[str, Graph]):
         first, last = packed.object_starts[row : row + 2].tolist()
         ids, starts = self._object_ids[first:last].tolist(), packed.attribute_starts[first : last + 1].tolist()
         labels = [self.attributes[each] for each in packed.attributes[starts[0] : starts[-1]].tolist()]
-        columns = packed.names[first:last].tolist(), self._boxes[first:last].tolist(), self.scores[first:last].tolist()
+        columns = packed.names[first:last].tolist(), self.boxes[first:last].tolist(), self.scores[first:last].tolist()
         objects = tuple(
             Object(
                 ids[n],
@@ -141,7 +141,9 @@ class Store(Mapping[str, Graph]):
 
     def info(self, id: str) -> dict[str, Any]:
         row = self.row(id)
-        return json.loads(self._info[self._info_ends[row - 1] if row else 0 : self._info_ends[row]].tobytes() or "{}")
+        return json.loads(
+            self.info_bytes[self.info_ends[row - 1] if row else 0 : self.info_ends[row]].tobytes() or "{}"
+        )
 
     def file(self, id: str) -> str:
         """The path of a picture's file, below the folder of pictures."""

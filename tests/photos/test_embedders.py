@@ -56,7 +56,8 @@ def test_a_gallery_remembers_its_model_for_new_pictures_and_uploads(scenehop, ph
     put(photos / "new.png", 99)
     scenehop(index())
     gallery, expected = Gallery.open("x.gallery"), clip.images([Image.open(photos / "new.png")])[0]
-    assert gallery.looks.shape[1] == WIDTH and not gallery.arrays and embedders.embedder_of(gallery.about) is clip
+    assert gallery.looks.shape[1] == WIDTH and embedders.embedder_of(gallery.about) is clip
+    assert gallery.arrays.keys() <= {"pixels"}
     assert np.allclose(gallery.record("new.png").look, expected, atol=1e-5)
     assert np.allclose(parse_upload((photos / "new.png").read_bytes(), gallery).look, expected, atol=1e-5)
 

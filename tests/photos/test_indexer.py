@@ -1,5 +1,6 @@
 """The indexer, with a parser that names each photo by its colour."""
 
+import json
 import os
 import shutil
 import socket
@@ -78,6 +79,21 @@ def test_a_new_photo_is_added_without_writing_the_others_again(photos, parser, m
         assert shades(photos)[id] == shade
     assert parser.calls == [(4, True), (5, True)]
     assert old.is_stale() and len(old) == len(old.looks) == 3
+
+
+def test_a_sidecar_dates_and_places_its_own_copy_of_a_photo_whenever_it_comes(photos):
+    def infos():
+        index(photos)
+        gallery = Gallery.open(Indexer(photos).gallery)
+        return {id: gallery.info(id) for id in gallery if gallery.info(id)}
+
+    shutil.copy(photos / "a.png", photos / "copy.png")
+    assert not infos()
+    noted = {"photoTakenTime": {"timestamp": "1561982400"}, "geoData": {"latitude": 51.5, "longitude": 0.5}}
+    (photos / "a.png.json").write_text(json.dumps(noted))
+    assert infos() == {"a.png": {"taken": "2019-07-01T12:00:00", "geo": noted["geoData"]}}
+    (photos / "a.png.json").unlink()
+    assert not infos()
 
 
 def test_an_empty_folder_is_refused_before_anything_is_written(tmp_path, parser):

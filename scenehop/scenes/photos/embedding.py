@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from scenehop.gallery import pixels
 from scenehop.gallery.pictures import Photo, open_photo
 from scenehop.gallery.store import Picture, Store
 from scenehop.graph import Graph
@@ -29,7 +30,7 @@ def parse_photos(photos: Sequence[Photo], *, refined: bool = True) -> list[Pictu
 
     parsed = parse([photo.image for photo in photos], refined=refined)
     return [
-        replace(picture, info={"taken": photo.taken} if photo.taken else {})
+        _measured(replace(picture, info={"taken": photo.taken} if photo.taken else {}), photo.image)
         for picture, photo in zip(parsed, photos, strict=True)
     ]
 
@@ -64,4 +65,13 @@ def embed_pictures(images: Iterable[Image.Image]) -> NDArray[np.float32]:
 
 def embed_images(images: Sequence[Image.Image]) -> list[Picture]:
     """What a gallery of given graphs keeps of each image. The caller sets the ids and the graphs."""
-    return [Picture("", Graph(), look=look) for look in embed_pictures(images)]
+    return list(map(_measured, (Picture("", Graph(), look=look) for look in embed_pictures(images)), images))
+
+
+def measure_images(images: Sequence[Image.Image]) -> list[Picture]:
+    """As `embed_images`, for a caller that has another model embed them."""
+    return [_measured(Picture("", Graph()), image) for image in images]
+
+
+def _measured(picture: Picture, image: Image.Image) -> Picture:
+    return replace(picture, arrays={**picture.arrays, pixels.PIXELS: pixels.measure(image)})

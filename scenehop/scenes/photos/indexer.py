@@ -5,10 +5,11 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from posixpath import dirname, join
 from typing import Any, TypeVar
 
 from PIL import Image
@@ -17,6 +18,7 @@ from tqdm import tqdm
 from scenehop.cache import cache_folder
 from scenehop.errors import ScenehopError
 from scenehop.gallery import corrections
+from scenehop.gallery.facts import sidecar
 from scenehop.gallery.ids import as_text
 from scenehop.gallery.manifest import about_of, is_gallery, writing
 from scenehop.gallery.pictures import SUFFIXES, Broken, is_picture, open_photo
@@ -151,11 +153,23 @@ class Indexer:
             raise ScenehopError(f"There are no photos in {self.folder}.{kept}")
         for id in sorted(scan.unreachable):
             self._skip(id, "It cannot be reached now. Whatever the gallery holds of it stays.")
-        ledger.forget(ledger.files if is_other else filter(scan.lost, ledger.files), scan.drives)
+        lost = set(ledger.files if is_other else filter(scan.lost, ledger.files.keys() - scan.files.keys()))
+        ledger.forget_facts([*lost, *changed, *self._with_new_sidecars(ledger, others, lost)])
+        ledger.forget(lost, scan.drives)
         if is_other:  # a correction that knows its photo by name alone would land on a stranger
             corrections.save(self.gallery, [each for each in corrections.load(self.gallery) if each.digest])
         ledger.record(others, {}, refined=False)
         return changed
+
+    def _with_new_sidecars(self, ledger: Ledger, new: Collection[str], lost: Collection[str]) -> Iterator[str]:
+        """The known photos whose sidecar is among the `new` files, or may have been among the `lost` ones."""
+        gained, emptied = ({dirname(id) for id in ids if id.lower().endswith(".json")} for ids in (new, lost))
+        for id in ledger.facts if gained or emptied else ():
+            parent = dirname(id)
+            if parent in emptied or (
+                parent in gained and (file := sidecar(self.folder / id)) and join(parent, file.name) in new
+            ):
+                yield id
 
     def _may_be_photo(self, id: str) -> bool:
         try:

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,6 +32,7 @@ create table if not exists photos (
 );
 create table if not exists arrays (digest text, name text, npy blob, primary key (digest, name));
 create index if not exists stages on photos (digest, refined);
+create table if not exists facts (id blob primary key, info text) without rowid;
 create table if not exists drives (id blob primary key);
 create table if not exists steps.results (digest text, step text, result blob, primary key (digest, step));
 """
@@ -52,6 +53,7 @@ class Ledger:
         self.files = _files(database)
         self.refined: dict[str, int] = dict(database.execute("select digest, refined from photos"))
         self.drives = {os.fsdecode(id) for (id,) in database.execute("select id from drives")}
+        self.facts: dict[str, str] = {os.fsdecode(id): info for id, info in database.execute("select * from facts")}
         self.taken = defaultdict[str, set[str]](set)  # the digests that each step has a result for
         for digest, step in database.execute("select digest, step from results"):
             self.taken[step].add(digest)
@@ -66,7 +68,8 @@ class Ledger:
         stored = self._database.execute("select name, npy from arrays where digest = ?", [digest])
         arrays = {name: np.load(io.BytesIO(npy)) for name, npy in stored}
         look, presence = np.frombuffer(look, "<f4"), np.frombuffer(presence, "<f2")
-        return Picture(id, Graph.from_dict(json.loads(graph)), json.loads(info), look, presence, arrays)
+        info = json.loads(info) | json.loads(self.facts.get(id, "{}"))
+        return Picture(id, Graph.from_dict(json.loads(graph)), info, look, presence, arrays)
 
     def result(self, step: str, digest: str) -> bytes:
         query = "select result from results where digest = ? and step = ?"
@@ -94,6 +97,19 @@ class Ledger:
             rows = [(digest, step, result) for digest, result in results.items()]
             database.executemany("replace into results values (?, ?, ?)", rows)
         self.taken[step].update(results)
+
+    def record_facts(self, facts: dict[str, dict[str, Any]]) -> None:
+        """Stores the date and place of photos by id, since two copies of one may have different sidecars."""
+        texts = {id: json.dumps(each) for id, each in facts.items()}
+        with self._database as database:
+            database.executemany("replace into facts values (?, ?)", [(os.fsencode(id), texts[id]) for id in texts])
+        self.facts |= texts
+
+    def forget_facts(self, ids: Iterable[str]) -> None:
+        with self._database as database:
+            for id in self.facts.keys() & ids:
+                database.execute("delete from facts where id = ?", [os.fsencode(id)])
+                del self.facts[id]
 
     def forget(self, ids: Iterable[str], drives: set[str]) -> None:
         """Drops files that are gone, and notes the drives. Their results stay until `sweep`: they may have moved."""

@@ -79,7 +79,7 @@ class Looks:
                 raise ScenehopError("An earlier Scenehop parsed these pictures. To add others, give --embed --replace.")
             seen = embedding.parse_photos(photos)
         else:
-            seen = [Picture("", Graph()) for _ in images] if self._steps else embedding.embed_images(images)
+            seen = embedding.measure_images(images) if self._steps else embedding.embed_images(images)
         seen = with_steps(seen, images, self._steps)
         if self._kept:  # an older gallery lacks some arrays
             return [replace(x, arrays={k: v for k, v in x.arrays.items() if k in self._kept.arrays}) for x in seen]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -12,6 +13,7 @@ from scenehop.errors import ScenehopError
 from scenehop.gallery import corrections, store
 from scenehop.gallery.confidences import Confidences
 from scenehop.gallery.corrections import Correction
+from scenehop.gallery.facts import facts
 from scenehop.gallery.manifest import pictures_in
 from scenehop.scenes.photos import vocabulary
 from scenehop.scenes.photos.ledger import Ledger
@@ -57,6 +59,8 @@ class Publisher:
     def publish(self) -> None:
         """Brings the gallery up to date. If photos were only added, only they are written."""
         digests = self.searchable()
+        unread = (id for id in digests if id not in self._ledger.facts and os.access(self._folder / id, os.R_OK))
+        self._ledger.record_facts({id: facts(self._folder / id) for id in unread})
         if (followed := corrections.follow(self._corrections, digests, self._folder)) != self._corrections:
             corrections.save(self._gallery, followed)
             self._corrections = followed
@@ -64,7 +68,8 @@ class Publisher:
 
         def about(ids: Iterable[str]) -> dict[str, Any]:
             """Its `state` differs whenever a gallery of these photos would."""
-            photos = [(id, digest := digests.get(id), self._ledger.refined.get(digest or "")) for id in ids]
+            refined, dated = self._ledger.refined, self._ledger.facts
+            photos = [(id, digest := digests.get(id, ""), refined.get(digest), dated.get(id)) for id in ids]
             lines = [corrected[id].to_line() for id, *_ in photos if id in corrected]
             return self._about | {"state": hashlib.sha256(json.dumps(photos + lines).encode()).hexdigest()[:16]}
 

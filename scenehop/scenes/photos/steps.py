@@ -10,13 +10,14 @@ import numpy as np
 from PIL import Image
 
 from scenehop.gallery.confidences import Confidences
+from scenehop.gallery.pixels import PIXELS
 from scenehop.gallery.store import Picture
 from scenehop.graph import Graph
 from scenehop.models.embedders import Embedder
 from scenehop.scenes.photos import vocabulary
 from scenehop.scenes.photos.own_parser import SIDE, OwnParser
 
-_OF_NO_MODEL = ("pixels",)  # the arrays that still hold when another model embeds the picture
+_OF_NO_MODEL = (PIXELS,)  # the arrays that still hold when another model embeds the picture
 
 
 @dataclass(frozen=True, slots=True)
