@@ -15,6 +15,7 @@ _CONTEXT_OBJECTS, _CONTEXT_RELATIONS = 16, 20  # the most salient; the rest woul
 _ATTRIBUTE, _RELATION = 0.3, 1.0  # against the name of the object that they belong to
 _NEWEST = 1.5  # against an older wish: it wins over one, and loses to two
 _SUBJECT = 1.4  # against the whole newest request; enough that a thing akin to the subject cannot stand in for it
+_PLAIN_OLDER = 0.2  # of an older wish under plain costs: less than an attribute, so the edited graph itself comes first
 _INCIDENTAL = 0.3  # of a thing that a hit happened to hold, against one of the picture that the user chose
 _NOT_DAY = "night or sunset or sunrise or dusk or dawn or evening"
 
@@ -65,13 +66,19 @@ def plain_weights(query: Query, costs: PlainCosts) -> Weights:
         Term(Wish(ANYTHING, (), each.predicate, ANYTHING, (each.subject, each.object)), costs.relation, 0)
         for each in graph.relations
     ]
-    # Where the edited graph is not in the gallery, the rest of the scene must not outvote the last request.
     newest = max((wish.turn for wish in query.wishes), default=0)
-    for wish in query.wishes:
-        if wish.turn == newest and not wish.absent:
-            name, other = (ANYTHING if each == WILDCARD else each for each in (wish.name, wish.other))
-            terms.append(Term(replace(wish, name=name, other=other), 1.0, 0))
-    return Weights(terms, 0, 0.0)
+    wished = [Term(_with_wildcards(wish), _plain_weight(wish, newest), 0) for wish in query.wishes]
+    return Weights([*wished, *terms], len(wished), 0.0)
+
+
+def _plain_weight(wish: Wish, newest: int) -> float:
+    """Where the edited graph is not in the gallery, the rest of the scene must not outvote the last request."""
+    return 1.0 if wish.turn == newest else _PLAIN_OLDER
+
+
+def _with_wildcards(wish: Wish) -> Wish:
+    name, other = (ANYTHING if each == WILDCARD else each for each in (wish.name, wish.other))
+    return replace(wish, name=name, other=other)
 
 
 def _implied(wishes: tuple[Wish, ...]) -> list[Wish]:

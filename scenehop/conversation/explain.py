@@ -15,6 +15,7 @@ from scenehop.graph import Graph, Object
 from scenehop.language import lexicon
 from scenehop.language.lexicon import how_many, is_a
 from scenehop.language.words import kind_of
+from scenehop.retrieval.costs import COSTS, PlainCosts
 from scenehop.retrieval.query import Query
 from scenehop.retrieval.search import Hit, searcher_of
 from scenehop.wish import Kind, Wish
@@ -30,6 +31,8 @@ class Census:
         self._gallery, self._among = gallery, among
         self._answers: dict[str, bool] = {}
         self.is_certain = gallery.about.get("graphs") != "parsed" or gallery.scenes is not None
+        # Plain costs rank by the whole graph, so their best hit says nothing of what other pictures could meet.
+        self.can_tell = self.is_certain and not isinstance(COSTS.get(gallery.about.get("costs", "")), PlainCosts)
 
     @property
     def scope(self) -> str:
@@ -40,7 +43,7 @@ class Census:
         return " in this folder" if len(folders) == 1 and () not in folders else " among those searched"
 
     def none_meets(self, wish: Wish) -> bool:
-        if not self.is_certain or wish.kind in (Kind.PICTURE, Kind.DATE, Kind.PLACE):
+        if not self.can_tell or wish.kind in (Kind.PICTURE, Kind.DATE, Kind.PLACE):
             return False
         if (key := str(wish)) not in self._answers:
             best = searcher_of(self._gallery).search(Query(Graph(), (wish,)), 1, among=self._among)
@@ -63,7 +66,7 @@ def shortfall(hit: Hit, is_best: bool, census: Census) -> str:
             nearest = f"; the nearest has {instead}" if (instead := _instead(wish, hit)) else ""
             sentences.append(f"No picture{census.scope} has {wish}{nearest}.")
     if failings := _failings([wish for wish in missed if wish not in nowhere], census.is_certain):
-        conflict = is_best and not nowhere and census.is_certain
+        conflict = is_best and not nowhere and census.can_tell
         sentences.append(
             f"No picture{census.scope} meets every wish; the nearest {failings}."
             if conflict

@@ -16,7 +16,7 @@ from scenehop.language import lexicon
 from scenehop.language.lexicon import is_a
 from scenehop.language.words import kind_of
 from scenehop.retrieval.query import Words
-from scenehop.wish import Kind, Wish
+from scenehop.wish import UNLIMITED, Kind, Wish
 
 EXCLUSIVE = {"colour", "material", "size", "pose", "mood", "age", "place"}  # kinds of which a new one ends the old
 _MOST_REQUESTS = 12  # whose words still rank
@@ -138,13 +138,20 @@ def _moved_from(setting: str, changes: Diff) -> bool:
 
 def _after(wish: Wish, changes: Diff, graph: Graph) -> Wish | None:
     """A standing wish after the edit: gone with its part, or about the object that replaced its own."""
+    if wish.count and not wish.predicate:  # a thing that the edit has made ends an absence or a count of its kind
+        made = {part.id for part in changes.new if isinstance(part, Object)}
+        made |= {part.object for part in changes.new if isinstance(part, Attribute) and wish.attributes}
+        if wish.count[1] < UNLIMITED and any(item.id in made and answers_to(item, wish) for item in graph.objects):
+            return None
     replaced = {old.id: new for old, new in changes.replaced if isinstance(old, Object) and isinstance(new, Object)}
     for part in changes.gone:
         if isinstance(part, Object):
             if part.id in wish.objects and (part.id not in replaced or wish.is_about_a_thing):
                 return None
             if wish.kind is Kind.COUNT and is_a(part.name, wish.name) and not lexicon.how_many(graph, wish.name):
-                return replace(wish, name=replaced[part.id].name) if part.id in replaced else None
+                name = replaced[part.id].name if part.id in replaced else ""
+                fits = name and wish.count and lexicon.how_many(graph, name) <= wish.count[1]
+                return replace(wish, name=name) if fits else None
         elif isinstance(part, Attribute):
             is_its_own = wish.objects == (part.object,) or wish.kind is Kind.PICTURE
             if is_its_own and any(_says(part.label, label) for label in wish.attributes):
