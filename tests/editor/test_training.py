@@ -146,7 +146,7 @@ def test_a_stored_editor_of_the_first_format_still_answers(monkeypatch):
     [
         (lambda path: path.write_bytes(SHIPPED.read_bytes()[:99_999]), "damaged"),
         (lambda path: save_file({"x": torch.zeros(1)}, path), "not written by"),
-        (lambda path: save_file({}, path, {"scenehop-ise": '{"format": 2}'}), "newer"),
+        (lambda path: save_file({}, path, {"scenehop-ise": '{"format": 99}'}), "newer"),
         (lambda path: weights.write(path, load_file(SHIPPED), {}), "does not hold"),
     ],
 )
