@@ -4,11 +4,11 @@ import io
 import math
 import threading
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from PIL import ExifTags, Image, ImageCms
@@ -69,11 +69,21 @@ def is_picture(path: Path) -> bool:
 def read_header(path: Path) -> Header:
     """Reads a picture's size and rotation without decoding it."""
     with _opened(path) as image:
-        # Pillow gives a TIFF's size upright, and would decode a whole PNG to look for metadata at its end.
-        has_own = image.format != "TIFF" and (image.format != "PNG" or "exif" in image.info)
-        orientation = _exif(image).get(ExifTags.Base.Orientation) if has_own else 1
+        is_turned = image.format == "TIFF"  # Pillow gives its size upright
+        orientation = 1 if is_turned or not _has_early_tags(image) else _exif(image).get(ExifTags.Base.Orientation)
         orientation = orientation if orientation in _UPRIGHT else 1
         return Header((image.height, image.width) if orientation > 4 else image.size, orientation)
+
+
+def read_tags(path: Path) -> tuple[str | None, Mapping[int, Any]]:
+    """Reads when a picture was taken, and its raw GPS tags, without decoding it."""
+    with _opened(path) as image:
+        return (_taken(image), _tags(image, ExifTags.IFD.GPSInfo)) if _has_early_tags(image) else (None, {})
+
+
+def _has_early_tags(image: Image.Image) -> bool:
+    """False for a PNG that Pillow would decode whole, to look for tags at its end."""
+    return image.format != "PNG" or "exif" in image.info
 
 
 def _decode(source: Source, excess: Callable[[int, int], float]) -> Photo:
@@ -204,14 +214,19 @@ def _exif(image: Image.Image) -> Image.Exif:
         return Image.Exif()
 
 
+def _tags(image: Image.Image, group: ExifTags.IFD) -> Mapping[int, Any]:
+    try:
+        return _exif(image).get_ifd(group)
+    except (SyntaxError, ValueError, TypeError, KeyError):
+        return {}
+
+
 def _taken(image: Image.Image) -> str | None:
     """The first of the camera's dates that is one. A camera whose clock was never set writes zeros or blanks."""
-    exif, details = _exif(image), {}
-    with suppress(SyntaxError, ValueError, TypeError, KeyError):
-        details = exif.get_ifd(ExifTags.IFD.Exif)
+    details = _tags(image, ExifTags.IFD.Exif)
     stamps = (
         details.get(ExifTags.Base.DateTimeOriginal),
         details.get(ExifTags.Base.DateTimeDigitized),
-        exif.get(ExifTags.Base.DateTime),
+        _exif(image).get(ExifTags.Base.DateTime),
     )
     return next(filter(None, (iso_date(each[:19]) for each in stamps if isinstance(each, str))), None)

@@ -154,3 +154,13 @@ def test_an_unset_date_does_not_hide_a_good_one(unset):
     exif[ExifTags.Base.DateTime] = "2019:07:01 12:00:00"
     exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = unset
     assert open_photo(saved(flag(), "JPEG", exif=exif), 1000).taken == "2019-07-01T12:00:00"
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF"])
+def test_size_date_and_place_are_read_without_decoding(tmp_path, format):
+    exif = Image.Exif()
+    exif[ExifTags.Base.DateTime], exif[ExifTags.Base.Orientation] = "2019:07:01 12:00:00", 6
+    exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSLatitudeRef] = "N"
+    flag().save(path := tmp_path / "photo", format, exif=exif.tobytes())
+    assert pictures.read_header(path).size == open_picture(path, 96).size == (64, 96)
+    assert pictures.read_tags(path) == ("2019-07-01T12:00:00", {ExifTags.GPS.GPSLatitudeRef: "N"})

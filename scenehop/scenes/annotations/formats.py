@@ -38,7 +38,7 @@ def visual_genome(source: Source) -> Records:
         boxes = [stated_box(item) for item in record["objects"]]
         known = [box for box in boxes if box]
         # The file gives no size. Without the picture, the boxes' extent stands in: then only their areas are used.
-        extent = Frame(*(max([1, *(box[side] for box in known)]) for side in (2, 3)))
+        extent = Frame(max([1, *(box[2] for box in known)]), max([1, *(box[3] for box in known)]))
         frame = frame_of(known, None, source.files.header(f"{id}.jpg")) or extent
         objects = {}
         for item, box in zip(record["objects"], boxes, strict=True):

@@ -66,7 +66,7 @@ class _Reader:
     def picture(self, parse: Callable[[], Any], where: str) -> Picture:
         record = self._with_our_keys(parse(), _RECORD, where)
         id, info = _id_and_info(record)
-        graph = {key: record[key] for key in ("objects", "relations") if key in record}
+        graph: Record = {key: record[key] for key in ("objects", "relations") if key in record}
         if isinstance(record.get("graph"), dict):
             graph |= self._with_our_keys(record["graph"], _GRAPH, where)
         if isinstance(objects := graph["objects"], list):
@@ -149,7 +149,7 @@ class _Reader:
     @cached_property
     def _orders(self) -> dict[str, str]:
         """For each separator, the order of day and month if the file's dates agree on it, as 25/12/2019 can show."""
-        orders = defaultdict(set)
+        orders = defaultdict[str, set[str]](set)
         for _, info in self._all():
             if len(readings := dates.readings(info.get("taken"))) == 1:
                 orders[dates.separator(info["taken"])] |= readings.keys() - {dates.PLAIN}
@@ -157,7 +157,7 @@ class _Reader:
 
     def _all(self) -> list[tuple[str, Record]]:
         """Every record's id, file and date, read in the middle of the main pass. That pass names the bad ones."""
-        found = []
+        found: list[tuple[str, Record]] = []
         with self._source.file.interrupted(), suppress(*BAD_RECORD):
             for _, parse in self._source.file.records():
                 with suppress(*BAD_RECORD):
