@@ -17,7 +17,7 @@ from scenehop.editor.edit import Edit
 from scenehop.errors import ScenehopError
 from scenehop.gallery import Gallery
 from scenehop.graph import diff
-from scenehop.models.texts import WIDTH, embed_texts
+from scenehop.models.texts import WIDTH, embed_name, embed_texts
 from scenehop.replay import Turns
 from scenehop.retrieval.search import Hit
 from scenehop.wish import Look
@@ -87,11 +87,10 @@ class EmbeddingSession(RankingSession):
     def _distances(self, turn: Turn, rows: NDArray[np.int64]) -> NDArray[np.float64]:
         query, scores = turn.query, np.zeros(len(self.gallery))
         said = [words.text for words in query.words]
-        absent = [absence_words(wish) for wish in query.wishes if wish.absent]
-        if said or absent:
-            embeddings = embed_texts([*said, *absent], self.gallery.about)
-            scores += self._likeness(embeddings[: len(said)].sum(0))
-            scores -= _ABSENCE * sum(self._likeness(each) for each in embeddings[len(said) :])
+        if said:
+            scores += self._likeness(embed_texts(said, self.gallery.about).sum(0))
+        for absent in {absence_words(wish) for wish in query.wishes if wish.absent}:
+            scores -= _ABSENCE * self._likeness(embed_name(absent, self.gallery.about))
         if query.leans and query.look:
             fullness = sum(len(text.split()) for text in said) / _BRIEF
             scores += _LOOK / max(1, fullness) ** 2 * self._likeness_to_picture(query.look)

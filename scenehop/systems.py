@@ -11,6 +11,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from scenehop import baseline
 from scenehop.conversation.session import Session
 from scenehop.conversation.turn import Screen, Turn
 from scenehop.editor.edit import Edit, Editor
+from scenehop.editor.loading import load_editor
 from scenehop.errors import ScenehopError
 from scenehop.gallery import Gallery
 from scenehop.plugins import import_function, names_a_function
@@ -94,7 +96,11 @@ class SessionSystem(System):
         return replay.hits(then=gallery)
 
     def replay(self, gallery: Gallery, among: Sequence[str] | None = None) -> Replay:
-        return Replay(lambda start: self.session(gallery, start, among))
+        """A search that is to be taken through given turns."""
+        editor = self.editor or gallery.editor
+        return Replay(
+            partial(self.session, gallery, among=among), load_editor(editor) if isinstance(editor, str) else editor
+        )
 
     def session(self, gallery: Gallery, start: Any = None, among: Iterable[str] | None = None, **more: Any) -> Session:
         return self.kind(gallery, start, among=among, **{"editor": self.editor} | more)

@@ -108,7 +108,8 @@ def _systems(args: argparse.Namespace) -> None:
     if args.json:
         print(json.dumps(results.summary()))
     elif benchmark.has_targets:
-        print(f"{results.heading}. Brackets hold 95% intervals.\n\n{results.table().to_string()}")
+        tables = (table.to_string() for table in results.tables())
+        print(f"{results.heading}. Brackets hold 95% intervals.", *tables, sep="\n\n")
     _write(args, results, gallery)
 
 

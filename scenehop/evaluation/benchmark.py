@@ -18,8 +18,8 @@ class Protocol(Enum):
     FASHION_IQ = "FashionIQ"
     CHAT_IR = "ChatIR's dialogues"
     COCO = "COCO's captions"
-    DESCRIPTIONS = "descriptions"
-    PLAIN = "queries"
+    DESCRIPTIONS = "photos' descriptions"
+    PLAIN = "JSON lines"
     STUDY = "a study's log"
 
 

@@ -42,7 +42,7 @@ def differences_page(results: Results, gallery: Gallery) -> str:
     )
     return templates.get_template("differences.html").render(
         heading=results.heading,
-        table=results.table(),
+        tables=results.tables(),
         ahead=ahead,
         numbers={id: n for n, id in enumerate(sorted(ids))},
         thumbnails=[_thumbnail(gallery, id) for id in sorted(ids)],

@@ -61,7 +61,8 @@ class Results:
 
     @property
     def heading(self) -> str:
-        return f"{self.benchmark.protocol.value}: {len(self.benchmark.queries):,} queries on {self.pictures:,} pictures"
+        queries, protocol = len(self.benchmark.queries), self.benchmark.protocol.value
+        return f"{queries:,} {'query' if queries == 1 else 'queries'} of {protocol}, on {self.pictures:,} pictures"
 
     def caveats(self) -> Iterator[str]:
         """What lowered a system's scores besides the order of its ranking."""
@@ -96,19 +97,22 @@ class Results:
             }
         return summary
 
-    def table(self) -> pd.DataFrame:
-        """A row for each score: every system with its interval, and then the first system less each other."""
-        columns = {
+    def tables(self) -> list[pd.DataFrame]:
+        """The systems' scores with their intervals; then, if there are others, the first system less each of them."""
+        scores = {
             name: {score: _cell(score, each.mean, each.low, each.high) for score, each in estimates.items()}
             for name, estimates in self.estimates.items()
         }
-        for (a, b), tests in self.comparisons.items():
-            if a == next(iter(self.answers)):
-                columns[f"{a} − {b}"] = {
-                    score: _cell(score, test.difference, test.low, test.high, "+") + _p(test.p)
-                    for score, test in tests.items()
-                }
-        return pd.DataFrame(columns, index=self.scores).fillna("").rename(index=protocols.label)
+        differences = {
+            f"{a} − {b}": {
+                score: _cell(score, test.difference, test.low, test.high, "+") + _p(test.p)
+                for score, test in tests.items()
+            }
+            for (a, b), tests in self.comparisons.items()
+            if a == next(iter(self.answers))
+        }
+        tables = (pd.DataFrame(columns, index=self.scores) for columns in (scores, differences) if columns)
+        return [table.dropna(how="all").fillna("").rename(index=protocols.label) for table in tables]
 
     def by_query(self) -> Iterator[dict[str, Any]]:
         """A record for each query and system."""
