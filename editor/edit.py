@@ -18,6 +18,7 @@ class Earlier:
     wanted: frozenset[Part] = frozenset()  # parts of the graph
     newest: frozenset[Part] = frozenset()  # those of them that were spoken of last, which "it" is likely to mean
     ruled_out: tuple[str, ...] = ()
+    just_ruled_out: frozenset[str] = frozenset()  # those of them that the last request ruled out, if it did no more
 
 
 class Verb(StrEnum):

@@ -77,7 +77,7 @@ class Ise(nn.Module):
         sorts = torch.where(
             begins_node, role + (Sort.NAME - Role.NAME), tokens.columns[..., Column.WORD] + Sort.NOTHING
         )
-        sorts = sorts.masked_fill(begins_node & (tokens.columns[..., Column.WANT] == Want.RULED_OUT), Sort.RULED_OUT)
+        sorts = sorts.masked_fill(begins_node & (tokens.columns[..., Column.WANT] >= Want.RULED_OUT), Sort.RULED_OUT)
         before = torch.arange(self.slots.first_token, device=node.device).clamp(max=FIRST_LABEL)
         before[self.slots.first_node :] = Sort.NOTHING
         return Memory(

@@ -44,7 +44,8 @@ class Want(IntEnum):
     NOTHING = 0
     EARLIER = 1
     NEWEST = 2
-    RULED_OUT = 3  # such a node is no part of the graph
+    RULED_OUT = 3  # a node with this or the next is no part of the graph
+    JUST_RULED_OUT = 4
 
 
 class Column(IntEnum):
@@ -169,7 +170,8 @@ class Reader:
             rows += reading.texts[node].rows
             sizes.append(reading.texts[node].size)
             reading.matches += [(node, starts[place], match) for place, match in matches.items()]
-            nodes += Role.NAME, 0, node, node, 0, 0, max(matches.values(), default=0), Want.RULED_OUT
+            want = Want.JUST_RULED_OUT if label in earlier.just_ruled_out else Want.RULED_OUT
+            nodes += Role.NAME, 0, node, node, 0, 0, max(matches.values(), default=0), want
         own = np.array(rows, np.int32).reshape(-1, 3)
         reading.tokens = np.concatenate((own, np.array(nodes, np.int32).reshape(-1, 8).repeat(sizes, 0)), 1)
         for _, token, match in in_the_graph:

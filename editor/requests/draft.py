@@ -9,9 +9,9 @@ removed thing shares its fate. For conversations there is more:
 
     **man[*old], ?*hat, -dog(black dog), -shirt(), car[!red], +piano or harp, ^cat, ?^bird, @like 3, @when last summer
 
-`*` marks what an earlier request asked for, and `**` what the last one did. `^` was ruled out earlier, and `?` takes a
-wish back. Brackets give the words that rule a thing out, and empty ones let it go silently. `!` denies an attribute.
-`@` is an act, a date (`@when`) or a place (`@where`).
+`*` marks what an earlier request asked for, and `**` what the last one did. `^` was ruled out earlier, `^^` by
+the last request, and `?` takes a wish back. Brackets give the words that rule a thing out, and empty ones let it go
+silently. `!` denies an attribute. `@` is an act, a date (`@when`) or a place (`@where`).
 """
 
 from __future__ import annotations
@@ -44,6 +44,7 @@ class Draft:
     absent: list[str]
     kind: str
     ruled_out_before: dict[str, str] = field(default_factory=dict)  # phrase: fate
+    just_ruled_out: frozenset[str] = frozenset()
     remarks: list[tuple[str, str]] = field(default_factory=list)  # what follows each @
     caption: str = ""  # the part of the request that describes the picture, if that is known
 
@@ -56,7 +57,8 @@ class Draft:
             elif item[0] == "@":
                 draft.remarks.append(item[1:].partition(" ")[::2])
             elif "^" in item[:2]:
-                draft.ruled_out_before[item.partition("^")[2]] = item.partition("^")[0]
+                draft.ruled_out_before[phrase := item.rpartition("^")[2]] = item.partition("^")[0]
+                draft.just_ruled_out |= {phrase} if "^^" in item else set()
             elif link := _LINK.fullmatch(item):
                 subject, object = draft.things[int(link[3])], draft.things[int(link[5])]
                 fate = ADDED if ADDED in (subject.fate, object.fate) else link[1]
@@ -121,7 +123,7 @@ class Draft:
             meant.absent,
             meant.kept,
             self.kind,
-            earlier=Earlier(frozenset(wanted), newest, tuple(self.ruled_out_before)),
+            earlier=Earlier(frozenset(wanted), newest, tuple(self.ruled_out_before), self.just_ruled_out),
             meant=meant,
             search_words=tuple(self._search_words(naming, meant)),
         )

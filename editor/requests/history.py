@@ -83,3 +83,5 @@ def earlier_wishes(draft: Draft, dice: Dice) -> None:
         draft.ruled_out_before = {
             name: STAYS for name in others if not any(related(name, each.name) for each in source)
         }
+        if draft.ruled_out_before and draft.kind != "talk-correction" and dice.chance(0.4):
+            draft.just_ruled_out = frozenset(list(draft.ruled_out_before)[-1:])

@@ -43,7 +43,9 @@ def as_wanted(graph: Graph, wanted: Wanted) -> tuple[Graph, Earlier]:
     parts: dict[Part, int] = {Object(k, objects[k].name) if isinstance(k, int) else k: n for k, n in turns.items()}
     newest = frozenset(part for part, turn in parts.items() if turn == max(parts.values()))
     ruled_out = tuple(absence_words(wish) for wish in wanted.wishes if wish.absent)[-_MOST_RULED_OUT:]
-    return Graph(tuple(objects.values()), tuple(relations)), Earlier(frozenset(parts), newest, ruled_out)
+    last = [wish for wish in wanted.wishes if wish.turn == wanted.turn]
+    just = frozenset(map(absence_words, last) if all(wish.absent for wish in last) else ())
+    return Graph(tuple(objects.values()), tuple(relations)), Earlier(frozenset(parts), newest, ruled_out, just)
 
 
 def _with_attribute(item: Object, wished: str) -> tuple[Object, str]:
