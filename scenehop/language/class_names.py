@@ -16,7 +16,7 @@ _UNION = re.compile(r"/|(?<=[a-z]{3})\.(?=[a-z]{3})")  # tv/monitor, and paths s
 
 
 def read(label: str) -> ClassName:
-    """Reads a label that is in lower case, with spaces for underscores."""
+    """Reads a label that has spaces for underscores."""
     qualifier = "".join(_BRACKETS.findall(label)[:1]).strip()
     bare = _UNION.sub("/", _SUFFIX.sub("", _BRACKETS.sub(" ", label)).rpartition("--")[2])
     words = (" ".join(part.split()) for part in re.split(r"[,;/|]", bare))

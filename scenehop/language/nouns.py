@@ -4,6 +4,7 @@ import re
 from functools import cache, lru_cache
 
 from scenehop.assets import read_table
+from scenehop.language import class_names
 from scenehop.language.tables import DERIVED, VOCABULARY, listed, table
 
 _UNIQUE = {"earth", "horizon", "moon", "ocean", "sea", "sun"}
@@ -47,6 +48,7 @@ def singular(name: str) -> str:
 @lru_cache(100_000)
 def plural(name: str) -> str:
     """The form that follows "no": "dogs", "potatoes" and "slices of pizza", but "snow" and "sun"."""
+    name = _as_said(name)
     return name if name in _UNIQUE or not _is_counted(name) else _several(name)
 
 
@@ -57,7 +59,7 @@ def regular_plural(word: str) -> str:
 @lru_cache(10_000)
 def with_article(name: str) -> str:
     """The name as one such thing: "an apple" and "the moon", but "snow" and "scissors" as they are."""
-    if name in _UNIQUE:
+    if (name := _as_said(name)) in _UNIQUE:
         return f"the {name}"
     article = "an" if re.match(r"hour|(?!uni|eu|uk|ufo|ut[ei]|us[eb]|ur[ai]|ewe|one\b)[aeiou]", name) else "a"
     return f"{article} {name}" if _is_counted(name) and not _is_plural(_head(name)[1]) else name
@@ -65,11 +67,18 @@ def with_article(name: str) -> str:
 
 def with_count(name: str, number: int) -> str:
     """A number of things: "no dogs", "1 dog", "2 suns", "2 pieces of furniture"."""
+    name = _as_said(name)
     if not number:
         return f"no {plural(name)}"
     if measure := _measures().get(_head(name)[1]):
         name = f"{measure} of {name}"
     return f"{number} {singular(name) if number == 1 else _several(name)}"
+
+
+def _as_said(label: str) -> str:
+    """A data set's class name in plain words: "teddy bear" for `teddy_bear`, "car" for `car_(automobile)`."""
+    first, *others = class_names.read(spaced := label.replace("_", " ")).words
+    return first if not others or first.rpartition(" ")[2] in table("names").main else spaced
 
 
 def _head(name: str) -> tuple[str, str, str]:

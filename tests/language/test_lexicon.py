@@ -159,3 +159,12 @@ def test_the_derived_tables_fit_the_common_ones(words):
     assert not rare.keys() & words.main.keys()
     assert all(each in words._table for meaning in rare.values() for each in meaning.lstrip("=").split(", "))
     assert all(words.senses(word) for word in rare)  # none is its own ancestor
+
+
+def test_a_rare_name_that_anchors_a_category_is_a_kind_of_it_and_no_synonym():
+    assert lexicon.is_a("wildcat", "wild animal") and not lexicon.is_a("zebra", "wildcat")
+
+
+def test_class_names_are_inflected_in_plain_words():
+    labels = ["teddy_bear", "car_(automobile)", "tree-merged", "bus, autobus", "t-shirt", "black/white dog"]
+    assert [*map(lexicon.plural, labels)] == ["teddy bears", "cars", "trees", "buses", "t-shirts", "black/white dogs"]
