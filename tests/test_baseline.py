@@ -32,7 +32,9 @@ def editor(graph, request):
 def gallery(make_gallery, monkeypatch):
     monkeypatch.setattr(texts, "_through_the_model", lambda said, about: np.array([*map(embedded, said)]))
     graphs = {id: Graph(tuple(Object(n, name) for n, name in enumerate(id.split()))) for id in SCENES}
-    return make_gallery({id: Picture(id, graph, look=embedded(id)) for id, graph in graphs.items()}, embedding="counted words")
+    return make_gallery(
+        {id: Picture(id, graph, look=embedded(id)) for id, graph in graphs.items()}, embedding="counted words"
+    )
 
 
 def test_text_sums_the_raw_requests_and_puts_the_start_last(gallery):

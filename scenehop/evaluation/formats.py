@@ -89,6 +89,7 @@ class _Plain(_Record):
     turns: list[tuple[str | None, str]] = Field(min_length=1)
     targets: _OneOrMore = Field(min_length=1, validation_alias=AliasChoices("targets", "target"))
     group: str | None = None
+    kind: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -98,7 +99,8 @@ class _Plain(_Record):
 
     def queries(self, number: int) -> Iterator[BenchmarkQuery]:
         targets = tuple(dict.fromkeys(self.targets))
-        yield BenchmarkQuery(self.id or str(number), _rounds(self.turns), targets, targets, group=self.group)
+        id, rounds = self.id or str(number), _rounds(self.turns)
+        yield BenchmarkQuery(id, rounds, targets, targets, group=self.group, kinds=_known(self.kind))
 
 
 class _CocoImage(_Record):
@@ -212,8 +214,8 @@ def _rounds(turns: Sequence[tuple[str | None, str]]) -> tuple[Turns, ...]:
     return tuple(tuple(turns[: n + 1]) for n in range(len(turns)))
 
 
-def _known(target: str | None) -> tuple[str, ...]:
-    return (target,) if target else ()
+def _known(name: str | None) -> tuple[str, ...]:
+    return (name,) if name else ()
 
 
 def _fault(error: ValueError) -> str:

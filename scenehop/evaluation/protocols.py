@@ -9,6 +9,7 @@ from scenehop.evaluation.benchmark import Answer, Benchmark, BenchmarkQuery, Pro
 Marks = dict[str, float]  # by score; in per cent, but for BRI
 
 _RECALL_KS = {Protocol.CIRCO: (1, 5, 10, 25, 50)}
+_BY_KIND = {Protocol.CIRCO: "map_at_10", Protocol.STUDY: "hits_at_10"}  # the score that each kind of query also gets
 _SUBSET_KS = 1, 2, 3
 _MAP_KS = 5, 10, 25, 50
 _HITS_KS = 1, 5, 10
@@ -18,19 +19,19 @@ _HITS_K_BY_ROUND = 10  # ChatIR's
 def mark(benchmark: Benchmark, answers: list[Answer | None], pictures: int) -> list[Marks]:
     """Each query's marks. It has none if it has no target, or if it was not put to the system."""
     with_map = benchmark.protocol is Protocol.CIRCO or any(len(query.relevant) > 1 for query in benchmark.queries)
-    rounds, ks, marks = benchmark.rounds, _RECALL_KS.get(benchmark.protocol, (1, 5, 10, 50)), list[Marks]()
+    by_kind = _BY_KIND.get(benchmark.protocol, "recall_at_1")
+    ks, marks = _RECALL_KS.get(benchmark.protocol, (1, 5, 10, 50)), list[Marks]()
     for query, answer in zip(benchmark.queries, answers, strict=True):
         if answer is None or not query.targets:
             marks.append({})
         elif benchmark.protocol is Protocol.DESCRIPTIONS:
             marks.append(_described(query, answer))
         else:
-            marks.append(
-                _recalls(answer.ranks[-1], ks)
-                | (_subset_recalls(query, answer) if query.subset else {})
-                | (_precisions(query, answer) if with_map else {})
-                | (_by_round(answer, rounds, pictures) if benchmark.scores_rounds else {})
-            )
+            own = _recalls(answer.ranks[-1], ks)
+            own |= _subset_recalls(query, answer) if query.subset else {}
+            own |= _precisions(query, answer) if with_map else {}
+            own |= _by_round(answer, benchmark.rounds, pictures) if benchmark.scores_rounds else {}
+            marks.append(own | {f"{by_kind}_{_key(kind)}": own[by_kind] for kind in query.kinds})
     return marks
 
 
@@ -55,8 +56,7 @@ def _subset_recalls(query: BenchmarkQuery, answer: Answer) -> Marks:
 
 
 def _precisions(query: BenchmarkQuery, answer: Answer) -> Marks:
-    marks = {f"map_at_{k}": 100 * scores.average_precision(answer.top, query.relevant, k) for k in _MAP_KS}
-    return marks | {f"map_at_10_{aspect}": marks["map_at_10"] for aspect in query.kinds}
+    return {f"map_at_{k}": 100 * scores.average_precision(answer.top, query.relevant, k) for k in _MAP_KS}
 
 
 def _by_round(answer: Answer, rounds: int, pictures: int) -> Marks:
@@ -77,4 +77,8 @@ def _described(query: BenchmarkQuery, answer: Answer) -> Marks:
         case descriptions.UNRELATED:
             return {"caught": 100.0 * bool(answer.denied)}
         case kind:
-            return {re.sub(r"\W", "_", kind): 100.0 * right}
+            return {_key(kind): 100.0 * right}
+
+
+def _key(kind: str) -> str:
+    return re.sub(r"\W", "_", kind)

@@ -134,9 +134,12 @@ def test_cocos_captions_find_their_photos_among_those_of_an_annotation_file(eval
 
 
 def test_our_own_lines_take_one_request_or_several_and_any_target(evaluate):
-    records = {"start": "a", "request": "c b", "target": "b"}, {"turns": [[None, "a"], ["c", "d"]], "targets": [*"de"]}
+    records = (
+        {"start": "a", "request": "c b", "target": "b", "kind": "one turn"},
+        {"turns": [[None, "a"], ["c", "d"]], "targets": [*"de"]},
+    )
     found = evaluate("\ufeff" + lines(*records), "--out", "each.jsonl")
-    assert picked(found, "recall_at_1", "recall_at_5", "map_at_5") == [50, 100, 50]
+    assert picked(found, "recall_at_1", "recall_at_5", "map_at_5", "recall_at_1_one_turn") == [50, 100, 50, 0]
     first, second = map(json.loads, Path("each.jsonl").read_text().splitlines())
     assert (first["rank"], first["hits"], first["recall_at_1"]) == (2, ["dev/c.png", "dev/b.png"], 0)
     assert (second["ranks"], second["turns"]) == ([None, 1], [[None, "a"], ["dev/c.png", "d"]])
