@@ -55,9 +55,9 @@ def text(gallery: Gallery, turns: Turns) -> list[str]:
 class RankingSession(Session):
     """A Session that ranks by `_distances` alone, and says nothing of wishes. An infinite distance is no hit."""
 
-    def _rank(self, turn: Turn, k: int, barred: set[str]) -> list[Hit]:
+    def _rank(self, turn: Turn, k: int, barred: set[str], among: NDArray[np.int64] | None) -> list[Hit]:
         gallery = self.gallery
-        rows = np.arange(len(gallery)) if self._among is None else self._among
+        rows = np.arange(len(gallery)) if among is None else among
         rows = rows[~np.isin(rows, [gallery.row(id) for id in barred if id in gallery])]
         distances = self._distances(turn, rows)
         best = [n for n in np.argsort(distances, kind="stable")[:k] if distances[n] < np.inf]

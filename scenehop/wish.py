@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
+from scenehop.graph import Graph
 from scenehop.language import lexicon
 
 UNLIMITED = 1_000_000
@@ -13,6 +14,15 @@ NONE = (0, 0)
 ANYTHING = ""  # as a name, matches every object
 
 Look = tuple[float, ...] | str  # an embedding, or the id of the picture whose embedding it is
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """A picture that others are compared with, such as an upload. One of the gallery's needs only its id."""
+
+    graph: Graph
+    look: tuple[float, ...] = ()
+    pixels: tuple[float, ...] = ()  # its statistics
 
 
 class Kind(Enum):
@@ -44,7 +54,7 @@ class Wish:
     count: tuple[int, int] | None = None  # least, most
     turn: int = 0  # when it was made
     kind: Kind = Kind.THING
-    than: Look | None = None  # for a quality of the picture: the one that was on screen, which "darker" compares with
+    than: str | Reference | None = None  # the picture that was on screen, which "darker" compares with
     details: tuple[Wish, ...] = ()  # what a description is made of
 
     @classmethod
@@ -72,7 +82,7 @@ class Wish:
         return cls(name, attributes, predicate, other, count=NONE, turn=turn, kind=Kind.ABSENCE)
 
     @classmethod
-    def of_picture(cls, quality: str, than: Look | None = None, turn: int = 0) -> Wish:
+    def of_picture(cls, quality: str, than: str | Reference | None = None, turn: int = 0) -> Wish:
         return cls(ANYTHING, (quality,), turn=turn, kind=Kind.PICTURE, than=than)
 
     @classmethod

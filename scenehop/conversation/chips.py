@@ -31,7 +31,6 @@ def chips(wishes: Sequence[Wish]) -> tuple[Wish, ...]:
 def by_chips(hit: Hit, wishes: Sequence[Wish]) -> Hit:
     """The hit with its verdicts on chips. One is met if all its parts are, and missed if any is."""
     met, missed = ({part for wish in side for part in wish.parts} for side in (hit.met, hit.lacking or hit.missed))
-    met |= {wish for wish in wishes if wish.kind in (Kind.DATE, Kind.PLACE) and wish not in (*missed, *hit.unsure)}
     meets = tuple(wish for wish in wishes if met.issuperset(wish.parts))
     misses = tuple(wish for wish in wishes if not missed.isdisjoint(wish.parts))
     unsure = tuple(wish for wish in wishes if wish not in meets and wish not in misses)

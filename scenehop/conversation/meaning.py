@@ -21,7 +21,7 @@ def merged(request: str, screen: Screen, source: Graph, edit: Edit, known: Conta
     if edit.unsure and (careful := edit.without_removals(source)).graph != edit.graph:
         edit = replace(careful, note=_UNSURE if edit.leans else "")
         readings = replace(edit, alternatives=(), unsure=False), replace(readings[0], unsure=False), *readings[1:]
-    wishes = NewWishes(source, edit, screen.graph, screen.look, known)
+    wishes = NewWishes(source, edit, screen.graph, screen.reference, known)
     new, dropped = wishes.all(), screen.wanted.about(edit.taken_back, source)
     others = tuple(context.as_shown(each, source, screen.graph) for each in readings[1:])
     shown = replace(context.as_shown(edit, source, screen.graph), alternatives=others)

@@ -1,7 +1,6 @@
 """One search, turn after turn."""
 
 from collections.abc import Iterable
-from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +9,8 @@ from numpy.typing import NDArray
 
 from scenehop.conversation import acts, context, meaning, questions, saving, shape_suggestions
 from scenehop.conversation.chips import by_chips
-from scenehop.conversation.explain import Census, drift, shortfall
+from scenehop.conversation.explain import Census, drift, shortfall, untold
+from scenehop.conversation.scope import Scope, Scopes
 from scenehop.conversation.suggestions import descriptions, loosened, suggest
 from scenehop.conversation.turn import Screen, Turn
 from scenehop.editor.edit import Act, Edit, Editor, Verb
@@ -99,7 +99,7 @@ class Session:
         id = turn.aim.picture
         if id is None and not turn.aim.wanted.turn:
             return replace(turn, message=turn.edit.note)
-        if id is None or id in turn.aim.wanted.rejected or not self._searches(id):
+        if id is None or id in turn.aim.wanted.rejected or not self._searches(id, turn.aim):
             return self._answer(turn, k)
         here = self._hit(turn, id)
         return self._showing(replace(turn, hits=(here, *self._search(turn, k, [id]))[:k]), here)
@@ -117,24 +117,27 @@ class Session:
     def _search(self, turn: Turn, k: int, skipped: Iterable[str] = ()) -> tuple[Hit, ...]:
         if k < 1:
             raise ScenehopError(f"Ask for one hit or more, not {k}.")
-        return tuple(self._rank(turn, k, {*skipped, *turn.aim.wanted.rejected}))
+        return tuple(self._rank(turn, k, {*skipped, *turn.aim.wanted.rejected}, self._scope(turn.aim).rows))
 
-    def _rank(self, turn: Turn, k: int, barred: set[str]) -> list[Hit]:
-        hits = searcher_of(self.gallery).search(turn.query, k, among=self._among, without=barred)
-        return [by_chips(hit, turn.wishes) for hit in hits]
+    def _rank(self, turn: Turn, k: int, barred: set[str], among: NDArray[np.int64] | None) -> list[Hit]:
+        scope = self._scope(turn.aim)
+        hits = searcher_of(self.gallery).search(scope.with_words(turn.query), k, among=among, without=barred)
+        return [by_chips(scope.judged(hit), turn.wishes) for hit in hits]
 
     def _distances(self, turn: Turn, rows: NDArray[np.int64]) -> NDArray[np.float64]:
-        return searcher_of(self.gallery).distances(turn.query, rows)
+        return searcher_of(self.gallery).distances(self._scope(turn.aim).with_words(turn.query), rows)
 
     def _hit(self, turn: Turn, id: str) -> Hit:
         """Any picture as a hit of the turn."""
-        alone = copy(self)
-        alone._among = np.array([self.gallery.row(id)])
-        return next(iter(alone._rank(turn, 1, set())), None) or Hit(id, self.gallery[id], 0.0)
+        hits = self._rank(turn, 1, set(), np.array([self.gallery.row(id)]))
+        return hits[0] if hits else Hit(id, self.gallery[id], 0.0)
 
     def _showing(self, turn: Turn, hit: Hit) -> Turn:
         is_best = hit is turn.hits[0] and not turn.aim.chosen and not turn.picked
-        sentences = turn.edit.note, shortfall(hit, is_best, self._census), drift(turn, hit)
+        scope = self._scope(turn.aim)
+        unexplained = replace(hit, lacking=tuple(wish for wish in hit.lacking if wish not in scope.idle))
+        limits = scope.message(turn.number), untold(turn, self.gallery)
+        sentences = turn.edit.note, *limits, shortfall(unexplained, is_best, self._census), drift(turn, hit)
         return replace(turn, hit=hit, message=" ".join(filter(None, sentences)))
 
     # What a user can do besides asking.
@@ -175,7 +178,7 @@ class Session:
     def question(self) -> Wish | None:
         """The wish that is most worth asking the user about, or None."""
         turn = self.turns[-1] if self.turns else Turn("", self._start, Edit(self._start.graph), self._start)
-        return questions.best(self.gallery, turn.query, turn.aim.wanted, self._among)
+        return questions.best(self.gallery, turn.query, turn.aim.wanted, self._scope(turn.aim).rows)
 
     def answer(self, wish: Wish, holds: bool | None, k: int = 10) -> Turn:
         """Takes the user's answer on whether their picture meets a wish: True, False, or None for "don't know"."""
@@ -232,34 +235,36 @@ class Session:
         elif self.turns:
             turn, chosen = replace(self._last, picked=False), self.screen.picture if self.screen.chosen else None
             self.turns[-1] = self._answer(turn, k) if turn.diff or not turn.edit.acts else self._settle(turn, k)
-            if chosen and self._searches(chosen):
+            if chosen and self._searches(chosen, turn.aim):
                 self.pick(chosen)
 
     def follow(self, gallery: Gallery, among: Iterable[str] | None = None) -> None:
         """Goes on in a newer opening of the gallery, such as one that indexing has grown."""
-        self._among = None if among is None else np.unique(np.array([gallery.row(id) for id in among], np.int64))
-        self.gallery, self._census = gallery, Census(gallery, self._among)
+        rows = None if among is None else np.unique(np.array([gallery.row(id) for id in among], np.int64))
+        self.gallery, self._census, self._scopes = gallery, Census(gallery, rows), Scopes(gallery, rows)
 
     def suggestions(self, n: int = 4) -> list[str]:
         """Requests that have an answer from here."""
-        screen = self.screen
+        screen, among = self.screen, self._scope(self.screen).rows
         if self.gallery.about.get("drawn") == "shapes":
             return shape_suggestions.suggest(screen.graph)[:n]
         if not screen.graph.objects:
-            rows = np.arange(len(self.gallery)) if self._among is None else self._among
+            rows = np.arange(len(self.gallery)) if among is None else among
             spread = rows[:: len(rows) // (2 * n + 1) + 1]
             return descriptions((self.gallery[self.gallery.ids[row]] for row in spread), n)
         query = Query(loosened(screen.graph), screen.wanted.about_things, screen.look)
         barred = {*screen.seen, *screen.wanted.rejected}
-        neighbours = searcher_of(self.gallery).search(query, 4 * n, among=self._among, without=barred, varied=True)
+        neighbours = searcher_of(self.gallery).search(query, 4 * n, among=among, without=barred, varied=True)
         return suggest(screen.graph, neighbours, n)
 
     def rank(self, id: str) -> int:
         """A picture's place from 1 in the last turn, among all that are searched. It comes last among its equals."""
         row, turn = self.gallery.row(id), self._last
-        rows = np.arange(len(self.gallery)) if self._among is None else self._among
+        rows = np.arange(len(self.gallery)) if (among := self._scope(turn.aim).rows) is None else among
         barred = [self.gallery.row(each) for each in turn.aim.wanted.rejected if each in self.gallery]
         rows = np.union1d(np.setdiff1d(rows, barred), [row])
+        if self._searches(id, Screen()) and not self._searches(id, turn.aim):  # a wished date or place rules it out
+            return self._scopes.size
         distances = self._distances(turn, rows)
         return int((distances <= distances[np.searchsorted(rows, row)] + TIE).sum())
 
@@ -310,8 +315,12 @@ class Session:
     def _clicked(self, request: str, aim: Screen, k: int) -> Turn:
         return self._add(self._settle(Turn(request, self.screen, Edit(self.screen.graph), aim), k))
 
-    def _searches(self, id: str) -> bool:
-        return id in self.gallery and (self._among is None or self.gallery.row(id) in self._among)
+    def _scope(self, screen: Screen) -> Scope:
+        return self._scopes.of(screen.wanted.wishes)
+
+    def _searches(self, id: str, screen: Screen) -> bool:
+        among = self._scope(screen).rows
+        return id in self.gallery and (among is None or self.gallery.row(id) in among)
 
     def _own(self, id: str) -> str:
         return self.gallery.ids[self.gallery.row(id)]

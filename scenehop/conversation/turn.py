@@ -13,9 +13,10 @@ from scenehop.editor.edit import Edit
 from scenehop.gallery import Gallery
 from scenehop.gallery.store import Picture
 from scenehop.graph import Diff, Graph, diff
+from scenehop.retrieval.qualities import reference_to
 from scenehop.retrieval.query import Query
 from scenehop.retrieval.search import Hit
-from scenehop.wish import Kind, Look, Wish
+from scenehop.wish import Kind, Look, Reference, Wish
 
 _REMEMBERED = 3  # earlier pictures whose looks still count
 _MOST_UNDONE = 30  # screens that can be gone back to, besides the first
@@ -35,6 +36,14 @@ class Screen:
     anchor: Graph = Graph()  # noqa: RUF009  # the last picture that the user chose, which keeps hits from drifting
     chosen: bool = False  # whether the user picked this picture among the hits
     history: tuple[Screen, ...] = field(default=(), repr=False)  # the first screen, then those that "undo" leads to
+    pixels: tuple[float, ...] = ()  # the statistics of a picture that is not the gallery's
+
+    @property
+    def reference(self) -> str | Reference | None:
+        """What "darker" or "the same layout" compares with."""
+        if self.picture is not None or not (self.graph.objects or self.look or self.pixels):
+            return self.picture
+        return Reference(self.graph, self.look if isinstance(self.look, tuple) else (), self.pixels)
 
     @property
     def wishes(self) -> tuple[Wish, ...]:
@@ -54,9 +63,8 @@ class Screen:
         if isinstance(start, str):
             id, graph = gallery.ids[gallery.row(start)], gallery[start]
             return cls(id, graph, look=id, seen=frozenset([id]), anchor=graph)
-        graph = start.graph if isinstance(start, Picture) else start or Graph()
-        look = tuple(start.look.tolist()) if isinstance(start, Picture) and start.look is not None else None
-        return cls(None, graph, look=look, anchor=graph)
+        own = reference_to(start) if isinstance(start, Picture) else Reference(start or Graph())
+        return cls(None, own.graph, look=own.look or None, anchor=own.graph, pixels=own.pixels)
 
     @classmethod
     def from_dict(cls, state: Any) -> Screen:
@@ -85,6 +93,7 @@ class Screen:
             graph=hit.graph,
             wanted=context.carried(self.wanted, hit),
             look=hit.id,
+            pixels=(),
             seen=self.seen | {hit.id},
             earlier=self.earlier if stays else (*self.earlier, *filter(None, [self.look]))[-_REMEMBERED:],
             chosen=self.chosen and stays,

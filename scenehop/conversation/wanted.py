@@ -15,6 +15,7 @@ from scenehop.graph import Attribute, Diff, Graph, Object, Part, Relation
 from scenehop.language import lexicon
 from scenehop.language.lexicon import is_a
 from scenehop.language.words import kind_of
+from scenehop.retrieval import quality_words
 from scenehop.retrieval.query import Words
 from scenehop.wish import UNLIMITED, Kind, Wish
 
@@ -182,7 +183,7 @@ def _overrides(new: Wish, old: Wish) -> bool:
     if {new.kind, old.kind} & {Kind.DATE, Kind.PLACE}:
         return new.kind is old.kind
     if {new.kind, old.kind} & {Kind.PICTURE}:
-        return new.kind is old.kind and new.attributes == old.attributes
+        return new.kind is old.kind and quality_words.replaces(new.attributes[0], old.attributes[0])
     if new.count or old.count:
         return new.kind is old.kind and _same(new, old) and (new.predicate, new.other) == (old.predicate, old.other)
     if {*new.objects} != {*old.objects}:

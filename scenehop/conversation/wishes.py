@@ -8,7 +8,7 @@ from scenehop.graph import Attribute, Diff, Graph, Object, Part, Relation, diff
 from scenehop.graph.model import ends
 from scenehop.language import lexicon
 from scenehop.language.lexicon import how_many, is_a
-from scenehop.wish import ANYTHING, UNLIMITED, Kind, Look, Wish
+from scenehop.wish import ANYTHING, UNLIMITED, Kind, Reference, Wish
 
 MOST_WISHES = 40  # past this the oldest lapse
 _MOST_DETAILS = 5 * MOST_WISHES  # of one edit's attributes and relations; earlier ones would lapse at once
@@ -18,8 +18,10 @@ _FEWEST_OF_MANY = 4
 class NewWishes:
     """Reads the wishes off an edit of `source`. `shown` is the graph on screen, and `known` the gallery's names."""
 
-    def __init__(self, source: Graph, edit: Edit, shown: Graph, look: Look | None, known: Container[str]) -> None:
-        self._edit, self._shown, self._look, self._known = edit, shown, look, known
+    def __init__(
+        self, source: Graph, edit: Edit, shown: Graph, than: str | Reference | None, known: Container[str]
+    ) -> None:
+        self._edit, self._shown, self._than, self._known = edit, shown, than, known
         self._before, self._after = source.by_id(), edit.graph.by_id()
         self.changes = _heeded(diff(source, edit.graph), self._after)
         self._new = {part.id for part in self.changes.new if isinstance(part, Object)}
@@ -47,7 +49,7 @@ class NewWishes:
             yield from self._of_relation(part)
         elif self._after[ends(part)[0]].name == PHOTO:
             if isinstance(part, Attribute):
-                yield Wish.of_picture(part.label, self._look)
+                yield Wish.of_picture(part.label, self._than)
         elif isinstance(part, Attribute):
             yield from self._of_attribute(part)
         else:

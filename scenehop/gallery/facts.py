@@ -10,11 +10,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from PIL.ExifTags import GPS, IFD
+from PIL.ExifTags import GPS
 
 from scenehop.errors import ScenehopError
 from scenehop.gallery.ids import composed
-from scenehop.gallery.pictures import _exif, _opened, _taken
+from scenehop.gallery.pictures import read_tags
 from scenehop.gallery.store import PLACE
 
 Position = tuple[float, float]  # degrees north and east
@@ -96,10 +96,8 @@ def _corrected(taken: str | None, noted: Mapping[str, Any], position: Position |
 
 def _tagged(path: Path) -> tuple[str | None, Position | None]:
     taken = None
-    with suppress(ScenehopError), _opened(path) as image:
-        if image.format == "PNG" and "exif" not in image.info:  # Pillow would decode it all to look further
-            return None, None
-        taken, tags = _taken(image), _exif(image).get_ifd(IFD.GPSInfo)
+    with suppress(ScenehopError, KeyError, TypeError, ValueError, AttributeError):
+        taken, tags = read_tags(path)
         north = _degrees(tags[GPS.GPSLatitude], tags.get(GPS.GPSLatitudeRef))
         return taken, _checked(north, _degrees(tags[GPS.GPSLongitude], tags.get(GPS.GPSLongitudeRef)))
     return taken, None
