@@ -162,7 +162,7 @@ def test_the_derived_tables_fit_the_common_ones(words):
 
 
 def test_a_rare_name_that_anchors_a_category_is_a_kind_of_it_and_no_synonym():
-    assert lexicon.is_a("wildcat", "wild animal") and not lexicon.is_a("zebra", "wildcat")
+    assert lexicon.is_a("echinoderm", "sea animal") and not lexicon.is_a("shark", "echinoderm")
 
 
 def test_class_names_are_inflected_in_plain_words():
