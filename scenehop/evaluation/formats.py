@@ -135,6 +135,7 @@ _FORMATS: dict[str, tuple[Protocol, type[_Record]]] = {
     "said": (Protocol.DESCRIPTIONS, _Described),
     "turns": (Protocol.PLAIN, _Plain),
     "request": (Protocol.PLAIN, _Plain),
+    "target": (Protocol.PLAIN, _Plain),
 }
 
 
@@ -161,8 +162,11 @@ def is_benchmark(path: Path) -> bool:
     """Whether a path is for `read_benchmark`, and not an editor's labelled requests."""
     if path.is_dir():
         return any(path.glob("**/events/*.jsonl"))
-    keys = _first_record(path).keys() if path.is_file() and path.suffix in (".json", ".jsonl") else set[str]()
-    return "graph" not in keys and not keys.isdisjoint({"participant", "start", "target", *_FORMATS} - {"request"})
+    try:
+        keys = _first_record(path).keys() if path.is_file() else set[str]()
+    except ScenehopError:
+        return False
+    return "graph" not in keys and not keys.isdisjoint({"participant", "start", *_FORMATS} - {"request"})
 
 
 def _read(path: Path) -> tuple[Protocol, list[BenchmarkQuery]]:

@@ -1,6 +1,7 @@
 """Finds a benchmark's pictures in a gallery, whose ids may have other folders, extensions or leading zeros."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import replace
 from itertools import takewhile
@@ -65,7 +66,7 @@ def _find(names: list[str], gallery: Gallery) -> dict[str, list[str]]:
 
 
 def _parts(name: str) -> list[str]:
-    return re.split(r"[/\\]", _EXTENSION.sub("", name))
+    return re.split(r"[/\\]", _EXTENSION.sub("", unicodedata.normalize("NFC", name)))  # macOS decomposes accents
 
 
 def _shared_parts(a: str, b: str) -> int:

@@ -104,7 +104,7 @@ class Results:
             for name, estimates in self.estimates.items()
         }
         differences = {
-            f"{a} − {b}": {
+            f"{a} minus {b}": {
                 score: _cell(score, test.difference, test.low, test.high, "+") + _p(test.p)
                 for score, test in tests.items()
             }

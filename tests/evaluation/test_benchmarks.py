@@ -244,3 +244,18 @@ def test_a_benchmark_without_its_gallery_says_what_is_missing(capsys):
     Path("x.json").write_text(json.dumps([cirr(0, "a")]))
     assert main(["eval", "x.json"]) == 1
     assert "--gallery" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("name", "ids"),
+    [
+        ("./dev/a.png", ["img/dev/a.png", "img/test/a.png"]),
+        ("dev\\a", ["dev/a.JPG", "test/a.JPG"]),
+        ("a.png", ["x/a.png", "x/a.jpg"]),
+        ("caf\u00e9.jpg", ["cafe\u0301.jpg", "cafe.jpg"]),
+        (42, ["COCO_val2014_000000000042.jpg", "IMG_42.jpg"]),
+        ("VisualDialog_val2018_000000000042.jpg", ["42", "420"]),
+    ],
+)
+def test_a_name_finds_the_picture_that_fits_it_best(evaluate, name, ids):
+    assert picked(evaluate(lines({"request": "a", "target": name}), ids=ids), "recall_at_1") == [100]
