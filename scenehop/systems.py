@@ -103,7 +103,7 @@ class SessionSystem(System):
         )
 
     def session(self, gallery: Gallery, start: Any = None, among: Iterable[str] | None = None, **more: Any) -> Session:
-        return self.kind(gallery, start, among=among, **{"editor": self.editor} | more)
+        return self.kind(gallery, start, more.pop("editor", self.editor), among, **more)
 
 
 def load_system(spec: str, editor: Editor | str | None = None) -> System:

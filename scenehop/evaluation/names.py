@@ -28,7 +28,9 @@ def matched(benchmark: Benchmark, gallery: Gallery) -> Benchmark:
     """The benchmark with the gallery's ids for its names. One picture that is missing or ambiguous is an error."""
     named = [name for query in benchmark.queries for name in query.pictures()]
     names = list(dict.fromkeys([*named, *(benchmark.split or ())]))
-    found = {name: [name] for name in names} if all(name in gallery for name in names) else _find(names, gallery)
+    found = {name: [gallery.ids[gallery.row(name)]] for name in names if name in gallery}
+    if others := [name for name in names if name not in found]:
+        found |= _find(others, gallery)
     if missing := [name for name in names if not found[name]]:
         raise ScenehopError(
             f"The gallery lacks {len(missing):,} of the benchmark's {len(names):,} pictures, such as "
@@ -50,7 +52,7 @@ def matched(benchmark: Benchmark, gallery: Gallery) -> Benchmark:
 
 
 def _find(names: list[str], gallery: Gallery) -> dict[str, list[str]]:
-    """The ids that fit each name best: the same id, else the same file name in the most alike folder, else number."""
+    """The ids that fit each name best: those with its file name, or else its number, in the most alike folder."""
     index: dict[str | int | None, dict[str, str]] = defaultdict(dict)
     for id in gallery:
         for alias in (id, gallery.info(id).get("file", id)):
@@ -62,7 +64,7 @@ def _find(names: list[str], gallery: Gallery) -> dict[str, list[str]]:
         fits = {id: (_shared_parts(name, alias), alias.endswith(name)) for id, alias in aliases.items()}
         return [id for id, fit in fits.items() if fit == max(fits.values())]
 
-    return {name: [name] if name in gallery else best(name) for name in names}
+    return {name: best(name) for name in names}
 
 
 def _parts(name: str) -> list[str]:
