@@ -3,67 +3,92 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from scenehop import ScenehopError, Session
+from scenehop import ScenehopError, Session, Wish
 from scenehop.app.narrowing import Narrowing
+from scenehop.conversation import saving
 
-HITS = 9  # shown at first, and added by each "more"
+HITS = 9  # shown at first, and added by each "more", unless the caller asks for another number
 MOST_HITS = 270
+TURNS = frozenset({"ask", "like", "reject", "reply", "drop", "alone", "reread", "pin", "remove"})  # each adds one
+_ANSWERS = {"yes": True, "no": False, "unknown": None}
 
 Action = Mapping[str, Any]
 T = TypeVar("T")
 
 
-def apply(session: Session, action: Action) -> None:
-    """An action that fails changes nothing."""
-    if (name := field(action, "do", str)) not in KNOWN:
+def apply(session: Session, action: Action, k: int = HITS) -> None:
+    """Does the action, with k hits if it searches. An action that fails changes nothing."""
+    name, *values = checked(action).values()
+    _KNOWN[name][1](session, *values, k)
+
+
+def checked(action: Action) -> dict[str, Any]:
+    """The action with its own fields alone, each of the right type."""
+    if (name := field(action, "do", str)) not in _KNOWN:
         raise ScenehopError(f"There is no action {name[:40]!r}.")
-    KNOWN[name](session, action)
+    optional = "" if name == "narrow" else None
+    return {"do": name} | {key: field(action, key, kind, optional) for key, kind in _KNOWN[name][0].items()}
 
 
 def field(action: Action, key: str, kind: type[T], default: T | None = None) -> T:
-    """Actions come from browsers, so each field is checked as it is read."""
+    """One field of an action. Actions come from browsers, so its type is checked."""
     value = action.get(key, default)
     if type(value) is not kind:
         raise ScenehopError(f"The action needs {key!r}, of type {kind.__name__}.")
     return value
 
 
-def narrowing(action: Action) -> Narrowing:
-    return Narrowing.parse(*(field(action, key, str, "") for key in ("folder", "from", "to")))
+def reply(question: Wish, answer: bool | None) -> Action:
+    """The action that answers a question. It holds the question, so it replays whatever would be asked by then."""
+    word = next(word for word, meaning in _ANSWERS.items() if meaning is answer)
+    return {"do": "reply", "question": saving.saved(question), "answer": word}
 
 
-def _more(session: Session, action: Action) -> None:
+def _more(session: Session, k: int) -> None:
     known = len(session.turns[-1].hits) if session.turns else 0
     if known >= MOST_HITS:
         raise ScenehopError("That is as far as the list goes. Say what should differ to get nearer.")
-    if len(session.more(HITS).hits) == known:
+    if len(session.more(min(k, MOST_HITS - known)).hits) == known:
         raise ScenehopError("There are no more pictures.")
 
 
-def _drop(session: Session, action: Action) -> None:
-    """A wish is named by its words, which mean the same in a log as on the page."""
-    words = field(action, "wish", str)
+def _drop(session: Session, words: str, k: int) -> None:
+    """Drops the wish with these words, which mean the same in a log as on the page."""
     wish = next((wish for turn in session.turns[-1:] for wish in reversed(turn.wishes) if str(wish) == words), None)
     if wish is None:
         raise ScenehopError("That wish no longer stands.")
-    session.drop(wish, HITS)
+    session.drop(wish, k)
 
 
-def _back(session: Session, action: Action) -> None:
-    if not 0 <= (turns := field(action, "turns", int)) <= len(session.turns):
+def _reply(session: Session, question: dict[str, Any], answer: str, k: int) -> None:
+    if answer not in _ANSWERS:
+        raise ScenehopError("An answer is yes, no or unknown.")
+    session.answer(saving.restored(Wish, question), _ANSWERS[answer], k)
+
+
+def _back(session: Session, turns: int, k: int) -> None:
+    if not 0 <= turns <= len(session.turns):
         raise ScenehopError("There is no such turn to go back to.")
     session.back(turns)
 
 
-KNOWN: dict[str, Callable[[Session, Action], object]] = {
-    "ask": lambda session, action: session.ask(field(action, "request", str), HITS),
-    "pick": lambda session, action: session.pick(field(action, "id", str)),
-    "more": _more,
-    "drop": _drop,
-    "alone": lambda session, action: session.alone(HITS),
-    "reread": lambda session, action: session.reread(field(action, "alternative", int), HITS),
-    "pin": lambda session, action: session.pin(field(action, "object", int), HITS),
-    "remove": lambda session, action: session.remove(field(action, "object", int), HITS),
-    "back": _back,
-    "narrow": lambda session, action: session.narrow(narrowing(action).ids(session.gallery), HITS),
+def _narrow(session: Session, folder: str, first: str, last: str, k: int) -> None:
+    session.narrow(Narrowing.parse(folder, first, last).ids(session.gallery), k)
+
+
+# Each action's fields, and the function that takes the session, those fields and k.
+_KNOWN: dict[str, tuple[dict[str, type], Callable[..., object]]] = {
+    "ask": ({"request": str}, lambda session, request, k: session.ask(request, k)),
+    "pick": ({"id": str}, lambda session, id, k: session.pick(id)),
+    "like": ({"id": str}, lambda session, id, k: session.like(id, k)),
+    "reject": ({"id": str}, lambda session, id, k: session.reject(id, k)),
+    "reply": ({"question": dict, "answer": str}, _reply),
+    "more": ({}, _more),
+    "drop": ({"wish": str}, _drop),
+    "alone": ({}, lambda session, k: session.alone(k)),
+    "reread": ({"alternative": int}, lambda session, alternative, k: session.reread(alternative, k)),
+    "pin": ({"object": int}, lambda session, object, k: session.pin(object, k)),
+    "remove": ({"object": int}, lambda session, object, k: session.remove(object, k)),
+    "back": ({"turns": int}, _back),
+    "narrow": ({"folder": str, "from": str, "to": str}, _narrow),
 }

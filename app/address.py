@@ -33,3 +33,8 @@ def names(host: str) -> set[str] | None:
     """The host names that a server on `host` answers to. None stands for any name."""
     behind_proxy = urlsplit(os.environ.get("GRADIO_ROOT_PATH", "")).hostname
     return LOOPBACK | {behind_proxy or host} if host in LOOPBACK else None
+
+
+def is_private(host: str) -> bool:
+    """Whether only this machine is meant to reach a server on `host`. A proxy's public address counts as shared."""
+    return host in LOOPBACK and not os.environ.get("GRADIO_ROOT_PATH")

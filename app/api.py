@@ -10,10 +10,11 @@ from scenehop.app.actions import field
 from scenehop.app.pictures import Pictures
 from scenehop.app.render import LARGE
 from scenehop.app.server import THREADS, TURNSTILE
-from scenehop.app.source import Source
+from scenehop.app.source import Source, told_of
 from scenehop.app.visit import Visit
 from scenehop.app.visitors import Visitors
 from scenehop.graph import GraphError
+from scenehop.systems import SystemFailure
 
 MOST_HITS = 100
 
@@ -27,12 +28,13 @@ def add(visitors: Visitors[list[Visit]], source: Callable[[str], Source], pictur
         if search and (gallery or start):
             raise ScenehopError("Give `search` to go on with one, or `gallery` and `start` to begin one, not both.")
         if not search:
-            (new := Visit(source(gallery))).start(start or None)
+            (new := Visit(source(gallery), None)).begin(start or None)
             search = visitors.add([new])
         with visitors.hold(search) as visits:
             if visits is None:
                 raise ScenehopError("The server no longer has that search. Begin a new one.")
-            answer = (visit := visits[-1]).ask(request, k).to_dict()
+            (visit := visits[-1]).apply({"do": "ask", "request": request}, k)
+            answer = visit.session.turns[-1].to_dict()
             address = pictures.addresses(visit.source.name, visit.session.gallery)
         return {"search": search, **answer, "picture": answer["shown"] and address(answer["shown"], LARGE)}
 
@@ -43,6 +45,8 @@ def add(visitors: Visitors[list[Visit]], source: Callable[[str], Source], pictur
         try:
             with TURNSTILE.place():
                 return take(**{key: field(texts, key, str) for key in texts}, k=k)
+        except SystemFailure as error:
+            raise gr.Error(told_of(error, is_owner=False), print_exception=False) from None
         except (ScenehopError, GraphError) as error:
             raise gr.Error(str(error), print_exception=False) from None
 

@@ -15,7 +15,7 @@ from scenehop.graph import Part
 
 ATTRIBUTES = 4
 _LONGEST = 14.0  # em; a longer label ends in an ellipsis
-_SMALL = 0.86  # the font of attributes and relations, as in diagram.css
+_SMALL = 0.92  # the font of attributes and relations, as in diagram.css
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +54,10 @@ class Piece:
     nodes: tuple[Node, ...]  # objects, then relations
     layout: Layout
 
+    @property
+    def is_marked(self) -> bool:
+        return any(each.mark for node in self.nodes for each in (node.label, *sum(node.rows, ())))
+
 
 @dataclass(frozen=True, slots=True)
 class Diagram:
@@ -84,13 +88,13 @@ def of_edit(before: Graph, edit: Edit, *, whole: bool = False) -> Diagram:
     first = [key for key in marks if not (isinstance(key, Relation) and gone & {key.subject, key.object})]
     drawn = _diagram(Graph(tuple(objects), tuple(relations)), marks, first, whole)
     absent = (_piece([Node(Label(phrase, "absent"), ())]) for phrase in edit.absent)
-    return replace(drawn, pieces=(*drawn.pieces, *absent))
+    return replace(drawn, pieces=(*absent, *drawn.pieces))
 
 
 def of_graph(graph: Graph, hit: Hit | None = None, *, whole: bool = False) -> Diagram:
     """Marks the parts through which a hit meets a wish."""
     marks: dict[object, Label] = {}
-    for wish in hit.met if hit else ():
+    for wish in (part for each in (hit.met if hit else ()) for part in each.parts):
         ids = [hit.mapping[id] for id in wish.objects if hit and id in hit.mapping]
         marks |= {id: Label(graph.by_id()[id].name, "met") for id in ids}
         marks |= {each: Label(each.predicate, "met") for each in graph.relations if [each.subject, each.object] == ids}
@@ -106,8 +110,8 @@ def _diagram(graph: Graph, marks: Marks, first: Collection[object], whole: bool)
     limit = 6 * RELATIONS if whole else RELATIONS  # past this, lines only hide each other
     objects = [_object_node(item, marks, whole) for item in shown.objects]
     links = [Node(marks.get(r, Label(r.predicate)), (r.subject, r.object)) for r in shown.relations[:limit]]
-    pieces = [_piece(*piece, columns=5 if whole else 3) for piece in _connected(objects, links)]
-    pieces.sort(key=lambda piece: -len(piece.nodes))
+    pieces = [_piece(*piece, rows=5 if whole else 3) for piece in _connected(objects, links)]
+    pieces.sort(key=lambda piece: (not piece.is_marked, -len(piece.nodes)))
     names = {item.id: item.name for item in shown.objects}
     rest = tuple(f"{names[r.subject]} {r.predicate} {names[r.object]}" for r in shown.relations[limit:])
     cut = len(shown.objects) < len(graph.objects) or any(len(item.attributes) > ATTRIBUTES for item in shown.objects)
@@ -141,7 +145,7 @@ def _connected(objects: list[Node], relations: list[Node]) -> list[tuple[list[No
     return list(pieces.values())
 
 
-def _piece(objects: list[Node], relations: Sequence[Node] = (), columns: int = 1) -> Piece:
+def _piece(objects: list[Node], relations: Sequence[Node] = (), rows: int = 1) -> Piece:
     if not relations:
         width, height = objects[0].size
         return Piece(tuple(objects), Layout((width, height), ((width / 2, height / 2),), ()))
@@ -150,7 +154,7 @@ def _piece(objects: list[Node], relations: Sequence[Node] = (), columns: int = 1
     relations = sorted(relations, key=lambda node: [place[id] for id in node.objects])
     ends = tuple((place[node.objects[0]], place[node.objects[1]]) for node in relations)
     nodes = (*objects, *relations)
-    return Piece(nodes, lay_out(tuple(node.size for node in nodes), ends, columns))
+    return Piece(nodes, lay_out(tuple(node.size for node in nodes), ends, rows))
 
 
 def _key(part: Part) -> object:

@@ -14,17 +14,17 @@ MAX_UPLOAD = 64 * 2**20
 MAX_BODY = 2**20  # of any request but an upload
 
 _ACTIONS = [Route(f"/gradio_api/component_server{end}", Response(), methods=["POST"]) for end in ("", "/")]
-# Gradio asks for the password on those of its own routes that need it.
-_GRADIO = {
+# Gradio asks for the password on those of its own routes that need it. The owner's link has a key of its own.
+_PATHS = {
     "GET": [
-        *("/", "/config", "/theme.css", "/favicon.ico", "/robots.txt"),
+        *("/", "/owner", "/config", "/theme.css", "/favicon.ico", "/robots.txt"),
         *("/assets/{file:path}", "/static/{file:path}", "/svelte/{file:path}"),
         *("/gradio_api/info", "/gradio_api/startup-events", "/gradio_api/queue/data"),
         *("/gradio_api/heartbeat/{session}", "/gradio_api/call/turn/{event}", "/gradio_api/call/v2/turn/{event}"),
     ],
     "POST": ["/login", "/gradio_api/queue/join", "/gradio_api/call/turn", "/gradio_api/call/v2/turn"],
 }
-_ALLOWED = [*_ACTIONS, *(Route(path, Response(), methods=[verb]) for verb in _GRADIO for path in _GRADIO[verb])]
+_ALLOWED = [*_ACTIONS, *(Route(path, Response(), methods=[verb]) for verb in _PATHS for path in _PATHS[verb])]
 
 
 def middleware(routes: Sequence[BaseRoute], hosts: Collection[str] | None) -> list[Middleware]:
@@ -49,13 +49,13 @@ class Guard:
         await RequestBodyLimitMiddleware(self._app, MAX_BODY + is_upload * MAX_UPLOAD)(scope, receive, send)
 
     async def _refusal(self, scope: Scope) -> tuple[str, int] | None:
-        is_own = _is_among(self._own, scope)
-        if not (is_own or _is_among(_ALLOWED, scope)):
+        is_allowed = _is_among(_ALLOWED, scope)
+        if not (is_allowed or _is_among(self._own, scope)):
             return "Scenehop serves nothing but its page and its galleries' pictures.", 403
         request = Request(scope)
         if request.app.auth and _is_from_another_site(request):  # Gradio would let it use the visitor's login
             return "Scenehop answers only its own page.", 403
-        if is_own and not await request.app.is_authenticated(request):
+        if not (is_allowed or await request.app.is_authenticated(request)):
             return "Open the page and give its password first.", 401
         return None
 

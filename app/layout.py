@@ -1,6 +1,6 @@
 """Places boxes and arrows with Graphviz. It is given sizes only, so no label can ever be read as DOT or as markup.
 
-Left to itself, dot draws a chain of relations as one long line. So the objects are first folded into a few columns.
+Left to itself, dot draws a chain of relations as one long line. So the objects are first folded into a few rows.
 """
 
 import json
@@ -16,7 +16,7 @@ Point = tuple[float, float]  # all lengths are in em, so that a diagram scales w
 Ends = tuple[tuple[int, int], ...]  # each relation's subject and object
 _EM = 12  # in Graphviz's points
 _INCH = 72 / _EM
-_HEIGHT = 4.4  # what a diagram may take for each column that it may have
+_WIDTH = 7.4  # what a diagram may take for each row that it may have
 _engine = threading.Lock()  # Graphviz is not thread-safe
 
 
@@ -28,10 +28,10 @@ class Layout:
 
 
 @lru_cache(1000)
-def lay_out(sizes: tuple[Point, ...], ends: Ends, columns: int) -> Layout:
+def lay_out(sizes: tuple[Point, ...], ends: Ends, rows: int) -> Layout:
     """Of one connected graph. `sizes` are those of the objects, then those of the relations' labels."""
     with _engine:
-        graph = pygraphviz.AGraph(string=_source(sizes, ends, columns))
+        graph = pygraphviz.AGraph(string=_source(sizes, ends, rows))
         try:
             placed = json.loads(graph.draw(format="json0", prog="dot"))
         finally:
@@ -53,12 +53,12 @@ def lay_out(sizes: tuple[Point, ...], ends: Ends, columns: int) -> Layout:
     return Layout((round(width, 2), round(height, 2)), centres, tuple(zip(curves, heads, strict=True)))
 
 
-def _source(sizes: tuple[Point, ...], ends: Ends, columns: int) -> str:
+def _source(sizes: tuple[Point, ...], ends: Ends, rows: int) -> str:
     """Objects take the even ranks and labels the odd ones, which every edge's `minlen` fixes."""
     objects = len(sizes) - len(ends)
-    ranks = [2 * column for column in _fold([height for _, height in sizes[:objects]], ends, columns)]
+    ranks = [2 * row for row in _fold([width for width, _ in sizes[:objects]], ends, rows)]
     source = graphviz.Digraph(
-        graph_attr={"rankdir": "LR", "nodesep": "0.07", "ranksep": "0.2", "nslimit": "20"},
+        graph_attr={"nodesep": "0.07", "ranksep": "0.14", "nslimit": "20"},
         node_attr={"shape": "box", "fixedsize": "true", "label": ""},
         edge_attr={"arrowsize": "0.5"},
     )
@@ -66,18 +66,18 @@ def _source(sizes: tuple[Point, ...], ends: Ends, columns: int) -> str:
         source.node(str(n), width=f"{width / _INCH:.3f}", height=f"{height / _INCH:.3f}")
     last = max(ranks)
     for n, (subject, object) in enumerate(ends):
-        left = min(ranks[subject], ranks[object])
-        rank = left - 1 if left == last > 0 else left + 1
+        upper = min(ranks[subject], ranks[object])
+        rank = upper - 1 if upper == last > 0 else upper + 1
         for end, has_arrow in (subject, False), (object, True):
-            is_left = ranks[end] < rank
-            tail, head = (end, objects + n) if is_left else (objects + n, end)
-            direction = "none" if not has_arrow else "back" if is_left else "forward"
+            is_above = ranks[end] < rank
+            tail, head = (end, objects + n) if is_above else (objects + n, end)
+            direction = "none" if not has_arrow else "back" if is_above else "forward"
             source.edge(str(tail), str(head), id=str(n), dir=direction, minlen=str(abs(ranks[end] - rank)))
     return source.source
 
 
-def _fold(heights: list[float], ends: Ends, columns: int) -> list[int]:
-    """A column for each object, such that arrows are short and point right, and no column grows too tall."""
+def _fold(widths: list[float], ends: Ends, rows: int) -> list[int]:
+    """A row for each object, such that arrows are short and point down, and no row grows too wide."""
     neighbours = defaultdict(list)
     for subject, object in ends:
         neighbours[subject].append((object, 1))
@@ -86,19 +86,19 @@ def _fold(heights: list[float], ends: Ends, columns: int) -> list[int]:
     for n in order:  # breadth first, from the busiest object
         order += dict.fromkeys(other for other, _ in neighbours[n] if other not in order)
     placed: dict[int, int] = {}
-    filled = [0.0] * columns
+    filled = [0.0] * rows
 
-    def cost(n: int, column: int) -> float:
-        steps = [(placed[other] - column) * way for other, way in neighbours[n] if other in placed]
-        too_tall = min(max(filled[column] + heights[n] - _HEIGHT * columns, 0), heights[n])
-        return sum({1: 0, -1: 1, 0: 3}.get(step, 2 * abs(step)) for step in steps) + too_tall
+    def cost(n: int, row: int) -> float:
+        steps = [(placed[other] - row) * way for other, way in neighbours[n] if other in placed]
+        too_wide = min(max(filled[row] + widths[n] - _WIDTH * rows, 0), widths[n])
+        return sum({1: 0, -1: 1, 0: 3}.get(step, 2 * abs(step)) for step in steps) + too_wide
 
     for n in order * 3:  # later rounds move an object now that its neighbours have places
         if n in placed:
-            filled[placed.pop(n)] -= heights[n] + 0.4
-        placed[n] = min(range(columns), key=lambda column: (cost(n, column), abs(column - columns // 2)))
-        filled[placed[n]] += heights[n] + 0.4
-    return [placed[n] - min(placed.values()) for n in range(len(heights))]
+            filled[placed.pop(n)] -= widths[n] + 0.4
+        placed[n] = min(range(rows), key=lambda row: (cost(n, row), abs(row - rows // 2)))
+        filled[placed[n]] += widths[n] + 0.4
+    return [placed[n] - min(placed.values()) for n in range(len(widths))]
 
 
 def _arrowhead(base: Point, tip: Point) -> str:

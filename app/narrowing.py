@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from datetime import date
 from typing import Self
-from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from scenehop import Gallery, ScenehopError
+from scenehop.gallery.whereabouts import days_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,20 +15,20 @@ class Facets:
     """What a gallery can be narrowed by."""
 
     folders: tuple[str, ...]
-    days: dict[str, str]  # the ISO date of each picture that has one
-
-
-_known = WeakKeyDictionary[Gallery, Facets]()
+    days: tuple[str, ...]  # the first and the last, if any picture has a date
 
 
 def facets(gallery: Gallery) -> Facets:
-    if gallery not in _known:
-        ids = [] if gallery.scenes else gallery.ids  # a drawn picture has neither folder nor date
-        innermost = {tuple(id.split("/")[:-1]) for id in ids}
-        folders = {parts[: n + 1] for parts in innermost for n in range(len(parts))}
-        days = {id: taken[:10] for id in ids if isinstance(taken := gallery.info(id).get("taken"), str)}
-        _known[gallery] = Facets(tuple("/".join(parts) for parts in sorted(folders)), days)
-    return _known[gallery]
+    return gallery.derived(_facets)
+
+
+def _facets(gallery: Gallery) -> Facets:
+    ids = [] if gallery.scenes else gallery.ids  # a drawn picture has neither folder nor date
+    innermost = {tuple(id.split("/")[:-1]) for id in ids}
+    folders = {parts[: n + 1] for parts in innermost for n in range(len(parts))}
+    days = days_of(gallery)[~np.isnat(days_of(gallery))]
+    span = (str(days.min()), str(days.max())) if len(days) else ()
+    return Facets(tuple("/".join(parts) for parts in sorted(folders)), span)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,10 @@ class Narrowing:
     folder: str = ""  # with all below it
     first: str = ""  # ISO dates, both included; a picture with no date lies in no span
     last: str = ""
+
+    def __post_init__(self) -> None:
+        if any(day != date.fromisoformat(day).isoformat() for day in (self.first, self.last) if day):
+            raise ValueError("A narrowing's days are ISO dates.")
 
     @classmethod
     def parse(cls, folder: str, first: str, last: str) -> Self:
@@ -49,10 +55,11 @@ class Narrowing:
         """None stands for the whole gallery."""
         if not self:
             return None
-        ids = [id for id in gallery if not self.folder or id.startswith(f"{self.folder}/")]
+        ids = gallery.ids
         if self.first or self.last:
-            days = facets(gallery).days
-            ids = [id for id in ids if id in days and self.first <= days[id] <= (self.last or days[id])]
+            days, first, last = days_of(gallery), self.first or "0001-01-01", self.last or "9999-12-31"
+            ids = [ids[row] for row in np.flatnonzero((days >= np.datetime64(first)) & (days <= np.datetime64(last)))]
+        ids = [id for id in ids if not self.folder or id.startswith(f"{self.folder}/")]
         if not ids:
             raise ScenehopError(f"There is no picture {self}.")
         return ids

@@ -10,7 +10,7 @@ from scenehop import Gallery, Picture
 from scenehop.gallery.store import write
 
 SIZE = 1024  # pixels on a photo's longer side
-_ABOUT = ("drawn", "graphs", "costs", "editor", "vocabulary", "credit")
+_ABOUT = ("drawn", "graphs", "costs", "editor", "vocabulary", "credit", "embedding", "embedding_probe")
 _INFO = ("credit", "license")
 
 

@@ -1,9 +1,9 @@
 """A search as HTML. It changes nothing, and knows nothing of servers or visitors. The templates are in assets/page/."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import jinja2
 from markupsafe import Markup
@@ -14,8 +14,20 @@ from scenehop.app.actions import Action
 from scenehop.assets import ASSETS
 
 PAGE = ASSETS / "page"
-LARGE, SMALL = 1024, 320  # pixels
+# Pixels on the longer side. A 12-megapixel JPEG can be decoded at an eighth for SMALL, and at a quarter for MEDIUM.
+SMALL, MEDIUM, LARGE, FULL = 400, 960, 1024, 2560
 _UNSHOWABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Beside:
+    """The switch Side by side, and what the other system returned while it is on."""
+
+    own: str  # the names of the two systems
+    other: str
+    is_on: bool
+    ids: Sequence[str] = ()
+    failure: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,12 +37,20 @@ class Options:
     wishes: bool = True
     suggestions: bool = True
     file_names: bool = True
-    more: bool = True  # the button for more hits
+    more: bool = True  # whether the grid loads more hits when it is scrolled to its end
     feedback: bool = False  # "more like this" and "not this" on each hit
     questions: bool = False  # the question that Scenehop asks
     choose: str = ""  # the label of a button on the picture on screen that sends {"do": "choose", "id": …}
     upload: str = ""  # the address of the picture that the search started from, if it is not the gallery's
-    side: Markup = field(default_factory=Markup)  # more for the foot of the side column
+    side: Markup = field(default_factory=Markup)  # what stands in place of the hits until there are some
+    reword: str = ""  # the request that a button offers to reword
+    collected: Sequence[str] | None = None  # with None, no picture can be opened, collected or linked to
+    beside: Beside | None = None
+
+    @classmethod
+    def ranking_only(cls, picture: Callable[[str, int], str], **others: Any) -> Self:
+        """The options for a system that has no graphs, wishes or verdicts."""
+        return cls(picture, graphs=False, wishes=False, suggestions=False, **others)
 
 
 def _readable(value: Any) -> Any:
@@ -47,7 +67,8 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals |= {"describe": phrases.describe, "changes": phrases.changes, "LARGE": LARGE, "SMALL": SMALL}
+_templates.globals |= {"describe": phrases.describe, "changes": phrases.changes, "asking": phrases.question}
+_templates.globals |= {"reply": actions.reply, "SMALL": SMALL, "MEDIUM": MEDIUM, "LARGE": LARGE}
 
 
 def html(template: str, **values: Any) -> Markup:
@@ -59,17 +80,26 @@ def search(session: Session, options: Options) -> dict[str, str]:
     turn = session.turns[-1] if session.turns else None
     values: dict[str, Any] = {"session": session, "turn": turn, "screen": session.screen, "options": options}
     values["before"] = turn.before if turn else session.screen
-    values["judged"] = bool(options.wishes and turn and any(hit.met or hit.missed for hit in turn.hits))
+    values["judged"] = bool(options.wishes and turn and any(hit.met or hit.missed or hit.unsure for hit in turn.hits))
     values["verdict"] = _verdict(turn, options) if turn else None
     values["program"] = turn.edit.steps if turn and session.gallery.editor == "programs" else ()
     values["diagrams"] = {side: _diagram(session, side) for side in ("before", "now")} if options.graphs else {}
     others = turn.edit.alternatives[:3] if turn and options.wishes else ()
     readings = [phrases.changes(values["before"].graph, edit) for edit in others]
     requests = session.suggestions() if options.suggestions else []
+    question = session.question() if options.questions and turn and turn.hits else None
     return {
-        "suggestions": html("suggestions.html", readings=readings, requests=requests),
+        "suggestions": html("suggestions.html", readings=readings, requests=requests, question=question),
         "search": html("search.html", **values),
+        **hits(session, options),
     }
+
+
+def hits(session: Session, options: Options) -> dict[str, str]:
+    """The region that holds the grid."""
+    turn = session.turns[-1] if session.turns else None
+    found = [hit for hit in turn.hits if hit.id in session.gallery] if turn else []
+    return {"hits": html("hits.html", session=session, turn=turn, hits=found, options=options)}
 
 
 def whole_graph(session: Session, action: Action) -> dict[str, str]:
@@ -89,17 +119,20 @@ def _diagram(session: Session, side: str, *, whole: bool = False) -> diagram.Dia
     return diagram.of_graph(session.screen.graph, turn.hit, whole=whole)
 
 
-def _verdict(turn: Turn, options: Options) -> tuple[str, str]:
-    """The tone and the words. Only a hit that is known to meet everything is called a match."""
+def _verdict(turn: Turn, options: Options) -> tuple[str, str, str]:
+    """The tone, the verdict, and what else there is to say. A hit that is not known to miss anything is a success."""
     hit = turn.hit
     if hit is None or not options.wishes:
-        return "plain", turn.message
+        return "plain", turn.message, ""
     if hit.missed:
-        return "miss", turn.message or "This one misses a wish."
+        first, *rest = re.split(r"(?<=\.) ", turn.message or "This one misses a wish.", maxsplit=1)
+        return "miss", first, "".join(rest)
+    if hit.unsure:
+        return "match", "This looks like a match.", turn.message
     if hit.met:
-        return "match", f"{turn.message} This one meets {'your wish' if len(hit.met) == 1 else 'every wish'}.".strip()
+        return "match", f"This one meets {'your wish' if len(hit.met) == 1 else 'every wish'}.", turn.message
     if not turn.wishes:
-        return "plain", turn.message or "No wish stands, so this is simply a picture like the one before."
+        return "plain", turn.message or "This is the nearest picture.", ""
     if hit.distance == 0:
-        return "match", f"{turn.message} This one is exactly what you asked for.".strip()
-    return "miss", turn.message or "This one is near, but not exactly what you asked for."
+        return "match", "This one is exactly what you asked for.", turn.message
+    return "miss", turn.message or "This one is near, but not exactly what you asked for.", ""

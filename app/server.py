@@ -10,11 +10,12 @@ import secrets
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import gradio as gr
 from cachetools import TTLCache, cached
 from gradio.data_classes import DataWithFiles
+from starlette.requests import Request
 from starlette.routing import BaseRoute
 
 from scenehop import ScenehopError
@@ -26,8 +27,8 @@ from scenehop.graph import GraphError
 
 THREADS = 8  # more would only share the same cores, and each holds memory
 TURNSTILE = Turnstile()
-_STYLES = "base.css", "search.css", "diagram.css"
-_SCRIPTS = "pointing.js", "calls.js", "page.js"
+_STYLES = "base.css", "icons.css", "search.css", "hits.css", "sheets.css", "diagram.css"
+_SCRIPTS = "pointing.js", "calls.js", "asking.js", "browsing.js", "page.js"
 _REPLIES = 200, 600  # how many replies are kept for a retry, and for how many seconds
 
 
@@ -39,6 +40,8 @@ class Call:
     file: bytes | None = None
     stamp: str = ""  # the last one that this tab was given
     id: str = ""  # random, and the same when the browser sends the call again because no reply came
+    link: str = ""  # the search that the page's address holds
+    request: Request | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +51,7 @@ class Reply:
     error: str = ""
     again: tuple[float, Action] | None = None  # what the browser should send by itself, after how many seconds
     stamp: str = ""  # for this tab to send back, so that an action on an old screen can be told from a new one
+    link: str | None = None  # for the page's address to hold from now on
 
 
 def blocks(
@@ -67,9 +71,9 @@ def blocks(
     replies = TTLCache[tuple[str, str], Reply](*_REPLIES)
     reply_once = cached(replies, key=lambda call: (call.token, call.id), condition=threading.Condition())(reply_to)
 
-    def act(data: Any) -> dict[str, Any]:
+    def act(data: Any, request: gr.Request) -> dict[str, Any]:
         try:
-            call = _call(data)
+            call = _call(data, cast(Request, request))
             reply = reply_once(call) if call.id else reply_to(call)
         except (ScenehopError, GraphError) as error:
             reply = Reply(error=str(error))
@@ -133,15 +137,15 @@ def launch(
     return url
 
 
-def _call(data: Any) -> Call:
+def _call(data: Any, request: Request) -> Call:
     file = None
     if isinstance(data, DataWithFiles):
         file, data = data.files[0][1] if data.files else None, json.loads(data.data.get("call", "{}"))
     if not isinstance(data, dict):
         raise ScenehopError("A call is a JSON object with a token and an action.")
     query = {key: value for key, value in checked(data, "query", dict, {}).items() if isinstance(value, str)}
-    token, stamp, id = (checked(data, key, str, "") for key in ("token", "stamp", "id"))
-    return Call(token, checked(data, "action", dict), query, file, stamp, id)
+    token, stamp, id, link = (checked(data, key, str, "") for key in ("token", "stamp", "id", "link"))
+    return Call(token, checked(data, "action", dict), query, file, stamp, id, link, request)
 
 
 def _theme() -> gr.Theme:

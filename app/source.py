@@ -1,100 +1,194 @@
-"""A gallery that is being served: opened, warmed, and opened anew whenever it has been written."""
+"""A gallery that is being served: opened, warmed, kept in step with its folder, and opened anew once written."""
 
 import logging
 import threading
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import watchfiles
+
 from scenehop import Gallery, Graph, Object, ScenehopError, Session
+from scenehop.app import thumbnails
+from scenehop.cache import cache_folder
 from scenehop.editor.edit import Editor
 from scenehop.editor.loading import load_editor
+from scenehop.models.texts import embed_texts
+from scenehop.systems import NEED_EMBEDDINGS, System, SystemFailure, load_system
 
 if TYPE_CHECKING:
     from scenehop.scenes.photos import Indexer
 
-LOOK_EVERY = 1.0  # seconds between two looks at the disk
+LOOK_EVERY = 0.5  # seconds between two looks at the gallery's manifest
+RETRY_AFTER = 15.0  # seconds, when indexing or watching has failed
+_QUIET = 300  # milliseconds without a file event, after which a copy or a move is taken to have ended
+_logger = logging.getLogger(__name__)
 
 
 class Source:
     def __init__(
-        self, name: str, where: str | Path, editor: Editor | str | None = None, indexer: "Indexer | None" = None
+        self,
+        name: str,
+        where: str | Path,
+        editor: Editor | str | None = None,
+        indexer: "Indexer | None" = None,
+        systems: Sequence[str] = (),
     ) -> None:
-        """`where` is what `Gallery.open` takes. An `indexer` fills it while it is served."""
-        self.name, self.failure = name, ""
+        """`where` is what `Gallery.open` takes, and an `indexer` fills it while it is served.
+
+        The first of `systems` is served, and the second stands beside it.
+        """
+        self.name, self.failure, self.indexer = name, "", indexer
         self.newest: Gallery | None = None  # None until the first pictures are in
-        self._where, self._editor, self._indexer = where, editor, indexer
-        self._opening, self._starting, self._stopping = threading.Lock(), threading.Lock(), threading.Event()
-        self._worker = threading.Thread(target=self._work, name=f"preparing {name}", daemon=True)
+        self.is_busy = False
+        served = systems[0] if systems else "scenehop"
+        self._systems = served, systems[1] if systems[1:] else "text" if served == "scenehop" else "scenehop"
+        self._where, self._editor, self._load = where, editor, cache(load_system)
+        self._opening, self._starting = threading.Lock(), threading.Lock()
+        self._stopping, self._changed = threading.Event(), threading.Event()
+        self._threads: list[threading.Thread] = []
 
     def open(self) -> None:
         """Opens the gallery, unless what is open is up to date. Meanwhile visitors go on with the old one.
 
-        It takes a first turn too, so that nobody waits for the editor to load or for the shortlist to be built.
+        It takes a first turn too, so that nobody waits for a model to load or for the shortlist to be built.
         """
         with self._opening:
             if self.newest is not None and not self.newest.is_stale():
                 return
             gallery = Gallery.open(self._where)
-            if isinstance(name := self.editor(gallery), str):
-                editor = load_editor(name)
-                if name in ("ise", "programs"):  # anyone else's is only ever given visitors' requests
-                    editor(gallery[gallery.opening], "add a red cube")
+            self.system(gallery).session(gallery)  # raises if it needs embeddings that the gallery lacks
+            if self.newest is None:
+                self._load_models(gallery)
             Session(gallery, editor=lambda graph, request: Graph((Object(0, "dog"),))).ask("a dog", 1)
             self.newest = gallery
 
     def start(self) -> None:
         """From now on it is indexed, opened and watched in the background."""
         with self._starting:
-            if self._worker.ident is None:
-                self._worker.start()
-                threading.Thread(target=self._watch, name=f"watching {self.name}", daemon=True).start()
+            if not self._threads:
+                self.is_busy = True
+                jobs = [self._work, self._watch_gallery, *([self._watch_folder] if self.indexer else [])]
+                self._threads = [threading.Thread(target=job, name=self.name, daemon=True) for job in jobs]
+                for thread in self._threads:
+                    thread.start()
 
     def stop(self) -> None:
         self._stopping.set()
-        if self._indexer and self.is_busy:
-            self._indexer.stop()
-            self._worker.join(30)
-
-    def editor(self, gallery: Gallery) -> Editor | str:
-        return self._editor or gallery.editor
+        self._changed.set()
+        if self.indexer and self._threads:
+            self.indexer.stop()
+            for thread in self._threads:
+                thread.join(30)
 
     def gallery(self) -> Gallery:
         if self.newest is None:
             raise ScenehopError(self.status or f"The gallery {self.name} is not ready yet.")
         return self.newest
 
+    def system(self, gallery: Gallery) -> System:
+        return self._load(self._systems[0], self._editor or gallery.editor)
+
+    def rival(self, gallery: Gallery) -> System | None:
+        """The system for Side by side, if it can search this gallery."""
+        if self._systems[1] in NEED_EMBEDDINGS and gallery.looks is None:
+            return None
+        return self._load(self._systems[1], self._editor or gallery.editor)
+
     @property
-    def is_busy(self) -> bool:
-        return self._worker.is_alive()
+    def skipped(self) -> Mapping[str, str]:
+        """Why each photo that is not in the gallery was skipped, by its name."""
+        return dict(self.indexer.skipped) if self.indexer else {}
 
     @property
     def status(self) -> str:
         """What a visitor should know: how far it has come, or why it has stopped."""
         if self.failure or not self.is_busy:
             return self.failure
-        if self._indexer:
-            return str(self._indexer.progress)
+        if self.indexer:
+            is_working = self.indexer.progress.stage not in ("scanning", "finished")
+            return str(self.indexer.progress) if is_working or self.newest is None else ""
         return f"Opening {self.name}. The first time takes longest." if self.newest is None else ""
 
+    def _load_models(self, gallery: Gallery) -> None:
+        if isinstance(name := self._editor or gallery.editor, str):
+            editor = load_editor(name)
+            if name in ("ise", "programs"):  # anyone else's is only ever given visitors' requests
+                editor(gallery[gallery.opening], "add a red cube")
+        if gallery.looks is not None:
+            embed_texts(["a dog"], gallery.about)
+
     def _work(self) -> None:
+        """Brings the gallery up to date, then prepares for what comes next, and waits for its folder to change."""
+        is_warm = False
+        while not self._stopping.is_set():
+            self._changed.clear()
+            self.is_busy = True
+            self._update()
+            self.is_busy = False
+            if self.indexer and not (is_warm or self.failure or self._stopping.is_set()):
+                is_warm = True
+                with suppress(ScenehopError):  # the first new photo will say why the models cannot be loaded
+                    self.indexer.warm()
+            if self.newest is not None:
+                thumbnails.prepare(self.newest, self._changed.is_set)
+            if not self.indexer:
+                return
+            if not self._stopping.is_set():
+                self._changed.wait(RETRY_AFTER if self.failure else None)
+
+    def _update(self) -> None:
         try:
-            if self._indexer:
-                self._indexer.run()
+            if self.indexer:
+                self.indexer.run()
             if not self._stopping.is_set():
                 self.open()
+            self.failure = ""
         except Exception as error:
             self._refresh()  # what was indexed earlier can still be searched
             is_plain = isinstance(error, ScenehopError | OSError)
-            self.failure = str(error) if is_plain else f"Preparing {self.name} failed, and the server's log says why."
-            logging.getLogger(__name__).error("scenehop: %s", self.failure, exc_info=not is_plain)
+            failure = str(error) if is_plain else f"Preparing {self.name} failed, and the server's log says why."
+            if failure != self.failure:
+                _logger.error("scenehop: %s", failure, exc_info=not is_plain)
+            self.failure = failure
 
-    def _watch(self) -> None:
+    def _watch_folder(self) -> None:
+        """Has the folder indexed again after each change, and now and then if it cannot be watched."""
+        assert self.indexer
+        folder, own = self.indexer.folder, cache_folder().resolve()
+
+        def matters(change: watchfiles.Change, name: str) -> bool:
+            parts = Path(name).parts[len(folder.parts) :]
+            return not (Path(name).is_relative_to(own) or any(part.startswith(".") for part in parts))
+
+        while not self._stopping.is_set():
+            with suppress(OSError, RuntimeError):  # the drive is gone, or the system allows no more watches
+                events = watchfiles.watch(
+                    folder, watch_filter=matters, step=_QUIET, stop_event=self._stopping, rust_timeout=1000,
+                    yield_on_timeout=True, ignore_permission_denied=True,
+                )  # fmt: skip
+                for n, changes in enumerate(events):
+                    if changes or n == 0:  # something may have changed before the watch began
+                        self._changed.set()
+                    if self.failure and not changes:  # a folder that comes back must be watched anew
+                        break
+            self._stopping.wait(RETRY_AFTER)
+            self._changed.set()
+
+    def _watch_gallery(self) -> None:
         while not self._stopping.wait(LOOK_EVERY):
             if self.newest is not None or self.is_busy:
                 self._refresh()
 
     def _refresh(self) -> None:
-        if self._indexer or self.newest is not None:
+        if self.indexer or self.newest is not None:
             with suppress(ScenehopError, OSError):  # not written yet, or gone: what is open still works
                 self.open()
+
+
+def told_of(failure: SystemFailure, *, is_owner: bool) -> str:
+    """Logs a system's failure, and gives the words for the page. Only the owner is told of files and lines."""
+    _logger.error("scenehop: %s", failure)
+    return str(failure) if is_owner else "The search system failed on that request, and the server's log says why."

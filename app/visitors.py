@@ -2,12 +2,14 @@
 
 import secrets
 import threading
-from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Generic, TypeVar
 
+from cachetools import TTLCache
+
 T = TypeVar("T")
+_AWAY = 24 * 3600  # seconds after which a visitor is forgotten
 
 
 def new_token() -> str:
@@ -15,32 +17,26 @@ def new_token() -> str:
 
 
 class Visitors(Generic[T]):
-    """Past `most`, the one who was away longest is forgotten, and one who only ever looked goes before the others."""
+    """Forgets those who were away longest. One who only ever looked pushes out nobody who is searching."""
 
     def __init__(self, most: int = 1000) -> None:
-        self._most = most
-        self._new = OrderedDict[str, tuple[T, threading.Lock]]()
-        self._returned = OrderedDict[str, tuple[T, threading.Lock]]()
+        self._new = TTLCache[str, tuple[T, threading.Lock]](most // 4, _AWAY)
+        self._returned = TTLCache[str, tuple[T, threading.Lock]](most - most // 4, _AWAY)
         self._lock = threading.Lock()
 
     def __len__(self) -> int:
         return len(self._new) + len(self._returned)
 
-    def add(self, value: T, token: str | None = None) -> str:
-        """A token that is already here keeps what it has."""
-        token = token or new_token()
+    def add(self, value: T) -> str:
         with self._lock:
-            if token not in self._returned:
-                self._new.setdefault(token, (value, threading.Lock()))
-            if len(self) > self._most:
-                (self._new if len(self._new) > max(self._most // 4, 1) else self._returned).popitem(last=False)
+            self._new[token := new_token()] = value, threading.Lock()
         return token
 
     @contextmanager
     def hold(self, token: str) -> Iterator[T | None]:
         """A visitor's actions wait for each other. Gives None for a token that is unknown or forgotten."""
         with self._lock:
-            if entry := self._new.pop(token, None) or self._returned.pop(token, None):
+            if entry := self._new.pop(token, None) or self._returned.get(token):
                 self._returned[token] = entry
         if entry is None:
             yield None

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from scenehop.errors import ScenehopError
 
 if TYPE_CHECKING:
-    from scenehop import Picture
+    from scenehop import Gallery, Picture
 
 DEVICE = "SCENEHOP_DEVICE"
 GPU_SECONDS = 30  # asked for at a time; it must fit into an anonymous visitor's two minutes a day
@@ -55,26 +55,27 @@ def serve_study(bucket: str | None) -> None:
         page.block_thread()
 
 
-def _photo_parser() -> Callable[[bytes], "Picture"] | None:
+def _photo_parser() -> Callable[[bytes, "Gallery"], "Picture"] | None:
     """On ZeroGPU only a visitor's photo goes to the GPU. A turn is done on the CPU before a GPU could be had."""
     if os.environ.get("SPACES_ZERO_GPU", "").lower() not in ("1", "t", "true"):
         return None
     os.environ[DEVICE] = "cpu"  # there torch claims a GPU in this process too, where it may not be used
     import spaces
 
+    from scenehop import Gallery
     from scenehop.scenes import photos
 
     @spaces.GPU(duration=GPU_SECONDS)
-    def on_gpu(data: bytes) -> "Picture":
+    def on_gpu(data: bytes, gallery: Path) -> "Picture":
         os.environ[DEVICE] = "cuda"  # in a forked process, so the server's own setting stays
-        return photos.parse_upload(data)
+        return photos.parse_upload(data, Gallery.open(gallery))
 
-    def parse(data: bytes) -> "Picture":
+    def parse(data: bytes, gallery: Gallery) -> "Picture":
         try:
-            return on_gpu(data)
+            return on_gpu(data, gallery.folder)
         except Exception as error:  # the quota is spent, or no GPU is free; a bad photo fails again below
             logging.getLogger(__name__).warning("Reading a photo on the CPU instead of the GPU: %s", error)
-            return photos.parse_upload(data)
+            return photos.parse_upload(data, gallery)
 
     return parse
 

@@ -5,6 +5,7 @@ const NO_REPLY = "No answer has come. Please check your connection, and try agai
 let queue = Promise.resolve();
 let waiting = 0;
 let timer;
+let repeated; // the action that the server last asked the page to send by itself
 let stamp = "";
 let unanswered = null; // the visitor's last call, if no reply came
 
@@ -19,6 +20,11 @@ function stored(value) {
 }
 let token = stored();
 
+// The search lies after the # of the address, which a browser tells neither proxies nor other sites.
+const linked = () => new URLSearchParams(location.hash.slice(1)).get("search") ?? "";
+let link = linked();
+addEventListener("hashchange", () => linked() && send({ do: "show", link: linked() }));
+
 // Resolves to whether the action worked. A quiet one is the page's own, and leaves focus and messages alone.
 function send(action, { file, quiet, retry = () => send(action, { file }) } = {}) {
   if (!quiet) root.setAttribute("aria-busy", ++waiting > 0);
@@ -31,10 +37,10 @@ function send(action, { file, quiet, retry = () => send(action, { file }) } = {}
     const replied = call(action, file, attempt.id);
     try {
       const late = new Promise((_, reject) => setTimeout(reject, file ? UPLOAD_PATIENCE : PATIENCE, "no reply in time"));
-      return await accept(await Promise.race([replied, late]), quiet);
+      return await accept(await Promise.race([replied, late]), action, quiet);
     } catch (error) {
       console.warn(error);
-      if (quiet) later(3, action);
+      if (quiet) later(3, repeated ?? action);
       else {
         unanswered = attempt;
         complain(NO_REPLY, true);
@@ -49,22 +55,26 @@ function send(action, { file, quiet, retry = () => send(action, { file }) } = {}
 }
 
 async function call(action, file, id) {
-  const message = { token, stamp, id, action, query: Object.fromEntries(new URLSearchParams(location.search)) };
+  const query = Object.fromEntries(new URLSearchParams(location.search));
+  const message = { token, stamp, id, action, query, link: action.link ?? link };
   const reply = await server.act(file ? { binary: true, data: { call: JSON.stringify(message), file } } : message);
   if (!reply?.regions) throw new Error("no reply");
   return reply;
 }
 
-async function accept(reply, quiet) {
+async function accept(reply, action, quiet) {
   if (reply.token) token = stored(reply.token);
   stamp = reply.stamp || stamp;
-  await show(reply, quiet);
+  link = reply.link ?? link;
+  if (reply.link !== null) history.replaceState(null, "", location.href.split("#")[0] + (link && `#search=${link}`));
+  await show(reply, action, quiet);
   if (reply.again) later(...reply.again);
   return !reply.error;
 }
 
 function later(seconds, action) {
   clearTimeout(timer);
+  repeated = action;
   timer = setTimeout(() => send(action, { quiet: true }), 1000 * seconds);
 }
 

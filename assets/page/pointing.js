@@ -3,15 +3,18 @@
 const root = element.querySelector("#scenehop");
 const one = (selector, within = root) => within.querySelector(selector);
 const all = (selector, within = root) => [...within.querySelectorAll(selector)];
+const isNarrow = () => matchMedia("(max-width: 960px)").matches; // as in the styles
 const menu = one(".menu");
 let menuOwner = null;
 
 function light(source) {
   source ??= menuOwner ?? one("[data-step][aria-pressed=true]");
   for (const each of all(".lit")) each.classList.remove("lit");
-  const card = source?.closest(".card, dialog") ?? (source && one(".before"));
-  for (const id of card ? source.dataset.light.split(" ").filter(Boolean) : []) {
-    for (const each of all(`.box[data-object="${id}"], .node[data-light="${id}"]`, card)) each.classList.add("lit");
+  const holder = source?.closest("dialog");
+  const side = source?.closest("[data-side]")?.dataset.side ?? "before";
+  for (const id of source ? source.dataset.light.split(" ").filter(Boolean) : []) {
+    const parts = `:is(.box[data-object="${id}"], .node[data-light="${id}"])`;
+    for (const each of holder ? all(parts, holder) : all(`[data-side=${side}] ${parts}`)) each.classList.add("lit");
   }
 }
 
@@ -43,33 +46,44 @@ function closeMenu() {
   light();
 }
 
-// A diagram is measured in em, so the largest font at which it fits scales the whole of it. Past the least it scrolls.
+// A diagram is measured in em, so the largest font at which it fits scales the whole of it. If the least is too large,
+// pieces that nobody asked about are left to Whole graph, and what remains scrolls.
 function fitDiagrams() {
   const overflows = (each) => each.scrollWidth > each.clientWidth || each.scrollHeight > each.clientHeight;
+  for (const each of all(".graph .piece[hidden]")) each.hidden = false;
+  for (const each of all(".whole[data-complete]")) each.hidden = true;
   let unfitted = all(".graph .diagram");
-  for (const size of [15, 14, 13, 12, 11, 10]) {
-    // The objects that have no relation stand in rows below the others, or else in columns beside them.
-    for (const beside of [false, true]) {
+  for (const size of isNarrow() ? [15, 14, 13] : [16, 15, 14, 13, 12]) {
+    // The objects that have no relation stand in rows apart from the others, or else in columns beside them.
+    for (const abreast of [false, true]) {
       for (const each of unfitted) {
         each.style.fontSize = `${size}px`;
-        each.classList.toggle("beside", beside);
+        each.classList.toggle("abreast", abreast);
       }
       unfitted = unfitted.filter(overflows);
     }
   }
+  for (const diagram of unfitted) {
+    const spare = all(".piece", diagram).slice(1).filter((each) => !each.matches(".marked"));
+    while (spare.length && overflows(diagram)) spare.pop().hidden = true;
+    one(".whole", diagram.parentElement).hidden = false;
+  }
 }
 
 function fitFrame(image) {
-  if (image.naturalWidth) image.parentElement.style.setProperty("--ratio", image.naturalWidth / image.naturalHeight);
+  if (!image.naturalWidth) return;
+  image.closest(".stage").style.setProperty("--ratio", image.naturalWidth / image.naturalHeight);
 }
 
+// A button with nothing of its own to copy copies the page's address.
 async function copy(button) {
+  const text = button.dataset.copy || location.href;
   try {
-    await navigator.clipboard.writeText(button.dataset.copy);
+    await navigator.clipboard.writeText(text);
     button.classList.add("copied");
     setTimeout(() => button.classList.remove("copied"), 1500);
   } catch {
-    getSelection().selectAllChildren(button); // browsers keep the clipboard from a page that is not on HTTPS
+    prompt("Copy this:", text); // browsers keep the clipboard from a page that is not on HTTPS
   }
 }
 

@@ -10,6 +10,7 @@ from playwright.sync_api import sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parent))
 
+import folder
 import staged
 
 from scenehop import Gallery, Picture, Session
@@ -36,7 +37,7 @@ def site(album):
     sources = [Source("album", album, staged.edit), Source("programs", album.with_name("programs"), staged.edit)]
     for source in sources:
         source.open()
-    yield Site(sources, parse=lambda data: Picture("upload", staged.holding("boy", "kite")))
+    yield Site(sources, parse=lambda data, gallery: Picture("upload", staged.holding("boy", "kite")))
     for source in sources:
         source.stop()
 
@@ -46,6 +47,20 @@ def url(site):
     page = site.launch("127.0.0.1", 0)
     yield page.local_url
     page.close(verbose=False)
+
+
+@pytest.fixture(scope="module")
+def models(tmp_path_factory):
+    """Stand-ins for the photo parser and the text encoder, and a cache folder of the tests' own."""
+    with pytest.MonkeyPatch.context() as patch:
+        folder.stand_in(patch, tmp_path_factory.mktemp("cache"))
+        yield
+
+
+@pytest.fixture(scope="module")
+def served(models, tmp_path_factory):
+    with folder.serving(folder.fill(tmp_path_factory.mktemp("photos"))) as served:
+        yield served
 
 
 @pytest.fixture(scope="module")  # Playwright occupies the thread's event loop, which other tests may need

@@ -83,3 +83,9 @@ def edit(graph, request):
 
 def _named(graph, name):
     return tuple(item.id for item in graph.objects if item.name == name)
+
+
+def rank(gallery, turns):
+    """A search system that always answers alike."""
+    edit(Graph(), turns[-1][1])
+    return ["twins.jpg", "crowd.jpg"]

@@ -5,44 +5,9 @@ import base64
 import pytest
 import staged
 from playwright.sync_api import expect
+from visitor import Visitor
 
 from scenehop.app import server
-
-
-class Visitor:
-    def __init__(self, context, url):
-        self.page, self.requests, self.faults = context.new_page(), [], []
-        self.page.on("request", lambda request: self.requests.append(request.url))
-        self.page.on("pageerror", lambda error: self.faults.append(error))
-        self.page.goto(url)
-        self.wait()
-
-    def wait(self):
-        self.page.wait_for_selector("#scenehop[aria-busy=false]", state="attached")
-
-    def ask(self, *requests):
-        for request in requests:
-            self.page.fill("#request", request)
-            self.page.press("#request", "Enter")
-            self.wait()
-
-    def click(self, name, within="#scenehop"):
-        self.page.locator(within).get_by_role("button", name=name, exact=True).click()
-        self.wait()
-
-    def start(self, id):
-        self.page.evaluate("id => scenehop.send({do: 'start', id})", id)
-
-    def texts(self, selector):
-        return [" ".join(text.split()) for text in self.page.locator(selector).all_text_contents()]
-
-    def pictures(self):
-        """The ids of the large pictures, once their pixels are there."""
-        self.page.wait_for_function("[...document.querySelectorAll('.frame img')].every(each => each.naturalWidth)")
-        return [each.get_attribute("data-id") for each in self.page.locator(".frame img").all()]
-
-    def lit(self):
-        return [each.get_attribute("data-object") for each in self.page.locator(".box.lit").all()]
 
 
 @pytest.fixture(scope="module")
@@ -78,15 +43,18 @@ def test_three_turns_a_pick_a_dropped_wish_going_back_and_a_reload(visitor):
     assert visitor.texts(".before .node.removed .name") == ["racket"]
     assert visitor.texts(".before .relation.removed") == ["holding"]
     assert visitor.texts(".wish") == ["a girl", "no boys", "a dog", "no rackets"]
-    expect(visitor.page.locator("#spoken")).to_contain_text("This one meets every wish. A girl, a kite and a dog.")
+    expect(visitor.page.locator("#spoken")).to_contain_text(
+        "This one meets every wish. It gained a kite. A girl, a kite and a dog."
+    )
 
     visitor.page.click(".thumb[data-do*='girl-kite.jpg']")
     visitor.wait()
     assert visitor.pictures() == ["2019/summer/girl-dog.jpg", "2020/girl-kite.jpg"]
     assert visitor.texts(".verdict.miss > span") == ["This one lacks a dog."]
-    assert visitor.texts(".checks .missed") == ["Misses: a dog"]
+    assert visitor.texts(".wish.missed") == ["a dog"]
 
     visitor.click("Drop the wish: a dog")
+    assert visitor.on_screen() == "2020/girl-kite.jpg"
     assert visitor.texts(".wish") == ["a girl", "no boys", "no rackets"]
 
     visitor.click("Go back to: with dog")
@@ -157,13 +125,13 @@ def test_markup_in_labels_requests_and_file_names_stays_text(visitor):
     visitor.start(staged.HOSTILE_ID)
     assert visitor.pictures() == [staged.HOSTILE_ID]
     assert set(staged.HOSTILE) <= set(visitor.texts(".diagram .name, .diagram .attribute"))
-    visitor.page.click(".file")
+    visitor.page.click(".current .file")
     assert visitor.page.evaluate("navigator.clipboard.readText()") == staged.HOSTILE_ID
     for text in staged.HOSTILE:
         visitor.ask(f"with {text}")
         assert visitor.texts(".before .node.added") == [text]
         assert visitor.texts(".said") == [f"with {text}"]
-        assert visitor.page.locator("#scenehop b, img[src=x]").count() == 0
+        assert visitor.page.locator(".pair b, img[src=x]").count() == 0
     assert visitor.page.evaluate("window.hacked") is None
 
 
@@ -198,7 +166,7 @@ def test_another_reading_and_the_last_request_alone_take_one_click(visitor):
 
     visitor.start("2019/girl.jpg")
     visitor.ask("with tree", "with horse")
-    assert visitor.texts(".verdict.miss > span") == ["No other picture has a tree."]
+    assert visitor.texts(".wish.missed") == ["a tree"] and "lacks a tree" in visitor.texts(".verdict.miss")[0]
     visitor.click("Search for the last request alone")
     assert visitor.texts(".wish") == ["a horse"]
 
@@ -213,7 +181,7 @@ def test_stepping_through_a_program_lights_what_each_step_attends_to(visitor):
     assert visitor.lit() == ["2", "3"]
 
 
-def test_browsing_narrowing_more_hits_and_the_whole_graph(visitor):
+def test_browsing_narrowing_and_the_whole_graph(visitor):
     visitor.click("Browse")
     visitor.page.fill("[name=text]", "CROWD")
     visitor.click("Find")
@@ -225,9 +193,7 @@ def test_browsing_narrowing_more_hits_and_the_whole_graph(visitor):
     assert len(visitor.texts("dialog .node")) == 14
     visitor.page.click("dialog .node:has-text('lamp')")
     visitor.click("Remove it")
-    assert (visitor.texts(".wish"), len(visitor.texts(".hits .thumb"))) == (["no lamps"], 9)
-    visitor.click("More hits")
-    assert len(visitor.texts(".hits .thumb")) == 11
+    assert (visitor.texts(".wish"), len(visitor.texts(".hits .thumb"))) == (["no lamps"], 12)
 
     visitor.click("Narrow")
     visitor.page.select_option("[name=folder]", label="2019")

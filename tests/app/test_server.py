@@ -103,7 +103,7 @@ def test_a_busy_port_gets_a_clear_message(capsys):
 
 
 def test_a_mistake_on_the_command_line_is_reported_before_serving(album, tmp_path, capsys):
-    (tmp_path / "gallery.json").write_text('{"format": 999}')
+    (tmp_path / "gallery.json").write_text('{"format": 999, "data": "data", "about": {}, "arrays": {}}')
     mistakes = {
         "nowhere": [str(tmp_path / "nowhere")],
         "newer": [str(tmp_path)],
@@ -114,8 +114,9 @@ def test_a_mistake_on_the_command_line_is_reported_before_serving(album, tmp_pat
         assert why in capsys.readouterr().err
 
 
-def test_serving_a_folder_without_photos_ends_with_the_reason(tmp_path, monkeypatch, caplog):
+def test_a_folder_without_photos_gets_the_reason_and_no_address(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("SCENEHOP_CACHE", str(tmp_path / "cache"))
     (tmp_path / "empty").mkdir()
     assert main(["serve", str(tmp_path / "empty"), "--port", "0", "--editor", "staged:edit"]) == 1
-    assert "There are no photos" in caplog.text and "Traceback" not in caplog.text
+    printed = capsys.readouterr()
+    assert "There are no photos" in printed.err and "http" not in printed.out

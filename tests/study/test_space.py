@@ -12,7 +12,7 @@ import pytest
 import yaml
 from studies import Person, call, change, every_byte, serving
 
-from scenehop import Gallery, ScenehopError
+from scenehop import Gallery, Graph, ScenehopError
 from scenehop.app.space import host
 from scenehop.app.study.frozen import DATA, Frozen, freeze
 from scenehop.app.study.log import Log
@@ -218,21 +218,21 @@ def test_another_studys_bucket_is_not_taken_over(stored, tmp_path):
 
 
 @pytest.mark.parametrize(("quota", "device"), [(1, "cuda"), (0, "cpu")])
-def test_on_zerogpu_a_photo_is_read_on_the_gpu_while_the_quota_lasts(monkeypatch, quota, device):
+def test_on_zerogpu_a_photo_is_read_on_the_gpu_while_the_quota_lasts(monkeypatch, make_gallery, quota, device):
     def gpu(duration):
-        def run(function, data):
+        def run(function, *arguments):
             if not quota:
                 raise RuntimeError("You have exceeded your GPU quota")
             with monkeypatch.context() as forked:
                 forked.setenv(host.DEVICE, os.environ[host.DEVICE])
-                return function(data)
+                return function(*arguments)
 
-        return lambda function: lambda data: run(function, data)
+        return lambda function: lambda *arguments: run(function, *arguments)
 
     monkeypatch.setitem(sys.modules, "spaces", types.SimpleNamespace(GPU=gpu))
     monkeypatch.setenv("SPACES_ZERO_GPU", "true")
     monkeypatch.setenv(host.DEVICE, "")
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
-    monkeypatch.setattr(photos, "parse_upload", lambda data: best_device().type)
-    assert host._photo_parser()(b"a photo") == device
+    monkeypatch.setattr(photos, "parse_upload", lambda data, gallery: best_device().type)
+    assert host._photo_parser()(b"a photo", make_gallery({"a": Graph()})) == device
     assert best_device().type == "cpu"  # where every turn runs
