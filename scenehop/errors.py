@@ -3,3 +3,7 @@
 
 class ScenehopError(ValueError):
     """Something the user can mend. The command line and the page show its message as it is, with no traceback."""
+
+
+class Unavailable(ScenehopError):
+    """A server that the user named cannot work now, on any input."""

@@ -29,6 +29,8 @@ class Embedder:
         from transformers.utils import logging
 
         logging.disable_progress_bar()
+        verbosity = logging.get_verbosity()
+        logging.set_verbosity_error()
         self.name, self._device = name, device
         try:
             if name.startswith((".", "~", "/")) and not Path(name).is_dir():
@@ -45,6 +47,8 @@ class Embedder:
         except Exception as error:  # transformers and the hub client raise many kinds
             cause = str(error).strip().partition("\n")[0]
             raise ScenehopError(f"The embedding model {name} could not be loaded: {cause}") from error
+        finally:
+            logging.set_verbosity(verbosity)
         self._model = model.to(device).float().eval().requires_grad_(False)
         self._tokens = min(getattr(model.config.get_text_config(), "max_position_embeddings", _LONGEST), _LONGEST)
         self._is_siglip = model.config.model_type.startswith("siglip")

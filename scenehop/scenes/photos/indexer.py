@@ -16,7 +16,7 @@ from PIL import Image
 from tqdm import tqdm
 
 from scenehop.cache import cache_folder
-from scenehop.errors import ScenehopError
+from scenehop.errors import ScenehopError, Unavailable
 from scenehop.gallery import corrections
 from scenehop.gallery.facts import sidecar
 from scenehop.gallery.ids import as_text
@@ -28,7 +28,7 @@ from scenehop.scenes.photos import folder as folders
 from scenehop.scenes.photos import moves, vocabulary
 from scenehop.scenes.photos.embedding import parse_image
 from scenehop.scenes.photos.ledger import File, Ledger, known_photos, open_ledger
-from scenehop.scenes.photos.own_parser import OwnParser, Unavailable
+from scenehop.scenes.photos.own_parser import OwnParser
 from scenehop.scenes.photos.progress import Meter, Progress, Stage
 from scenehop.scenes.photos.publisher import Publisher
 from scenehop.scenes.photos.steps import Step, embedding_step, parser_step

@@ -14,10 +14,6 @@ SIDE = 1024  # pixels on the longer side of the image that a parser is given, at
 _REQUESTS = 4  # sent to a server at once
 
 
-class Unavailable(ScenehopError):
-    """The parser cannot work now, on any photo."""
-
-
 @dataclass(frozen=True, slots=True)
 class OwnParser:
     name: str  # what a gallery remembers of it: module:function or the model's name, and never an address

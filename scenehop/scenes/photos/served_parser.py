@@ -10,9 +10,8 @@ from urllib.parse import urlsplit
 import openai
 from PIL import Image
 
-from scenehop.errors import ScenehopError
+from scenehop.errors import ScenehopError, Unavailable
 from scenehop.graph import Graph, GraphError
-from scenehop.scenes.photos.own_parser import Unavailable
 
 # It shows the form as well, since some servers ignore a schema.
 PROMPT = (
