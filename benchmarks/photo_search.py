@@ -135,11 +135,15 @@ def score_composed(cases: list[tuple[str, str, list[Request], set[str]]], start:
     return {kind: round(100 * sum(each) / len(each), 1) for kind, each in marks.items()}
 
 
+def targets(labels: Labels, rng: random.Random, searches: int) -> list[str]:
+    """The photos that the simulated users have in mind."""
+    return rng.sample([photo for photo in sorted(labels) if len(seen(labels[photo])) >= 2], searches)
+
+
 def score_dialogue(labels: Labels, rng: random.Random, searches: int, start: Start) -> list[float]:
     """Hits@10 in per cent after each turn."""
     weights, photos, found = salience(labels), sorted(labels), [0] * TURNS
-    targets = rng.sample([photo for photo in photos if len(seen(labels[photo])) >= 2], searches)
-    for target in targets:
+    for target in targets(labels, rng, searches):
         own = random.Random(target)
         shown = own.choice([photo for photo in photos if photo != target])
         ask, said = start(shown), set()

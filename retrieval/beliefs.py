@@ -1,65 +1,85 @@
-"""How likely each picture is to hold a thing, whether or not its graph draws it."""
+"""How likely pictures are to hold a thing, whether or not their graphs draw it."""
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections import defaultdict
+from functools import cached_property, lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
 
 from scenehop.gallery.store import Store
 from scenehop.language import lexicon
+from scenehop.models import texts
 from scenehop.retrieval.labels import Row, Vocabulary
-from scenehop.wish import Wish
 
-EmbedWord = Callable[[str], Row]  # into the space of the embedding that each look starts with
+Rows = NDArray[np.int64]
 
-_STANDS_OUT = 3.5  # standard deviations above the gallery's mean at which a word is as likely as not
+_SAMPLE = 2048  # pictures that stand for a large gallery in its statistics
+_STANDS_OUT = 3.5  # standard deviations above the gallery's mean at which a name is as likely as not
 _ANYTHING = "thing"
 
 
 class Beliefs:
-    def __init__(self, store: Store, vocabulary: Vocabulary, embed: EmbedWord | None) -> None:
-        self._store, self._drawn, self._embed = store, vocabulary.names.kinds, embed
-        self._senses = [lexicon.names().senses(name) for name in store.about.get("vocabulary", ())]
-        self.of = lru_cache(256)(self._of)
-        self.leaning = lru_cache(256)(self._leaning)
-        self._deviations = lru_cache(64)(self._standardised)
+    """Answers from a parser's confidences, or from the embeddings for a name that they and the graphs lack."""
 
-    def _of(self, name: str) -> Row | None:
-        """A probability for each picture, or None if the graphs are all that the gallery knows."""
-        if lexicon.has_alternatives(name):
-            known = [row for each in lexicon.alternatives(name) if (row := self.of(each)) is not None]
-            return np.max(known, axis=0) if known else None
-        store, word = self._store, lexicon.names().canonical(name)
-        columns = [column for column, senses in enumerate(self._senses) if word in senses]
-        if columns and store.presence is not None:
-            return store.presence[:, columns].astype(np.float32).max(axis=1)
-        if word in self._drawn or store.looks is None or self._embed is None:
-            return None
-        return 1 / (1 + np.exp(2 * (_STANDS_OUT - self._deviations(name))))
+    def __init__(self, store: Store, vocabulary: Vocabulary) -> None:
+        self._store, self._drawn = store, vocabulary.names.kinds
+        self._columns = defaultdict[str, list[int]](list)
+        for column, name in enumerate(store.about.get("vocabulary", ()) if store.presence is not None else ()):
+            for sense in lexicon.names().senses(name):
+                self._columns[sense].append(column)
+        self.names = set(self._columns)
+        self.sample: Rows = np.unique(np.linspace(0, len(store) - 1, _SAMPLE).astype(np.int64))
+        self.leaning = lru_cache(256)(self._leaning)
+        self._standard = lru_cache(256)(self._standardised)
+
+    @cached_property
+    def sampled_looks(self) -> NDArray[np.float32]:
+        assert self._store.looks is not None
+        return self._store.looks[self.sample]
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether the gallery's looks begin with an embedding that texts can be compared with."""
+        looks = self._store.looks
+        return looks is not None and (looks.shape[1] >= texts.WIDTH or bool(self._store.about.get("embedding")))
+
+    def columns(self, name: str) -> list[int]:
+        """The places in a picture's confidences of a name, its kinds and its alternatives."""
+        words = map(lexicon.names().canonical, lexicon.alternatives(name))
+        return [column for word in words for column in self._columns.get(word, ())]
+
+    def needs_the_model(self, name: str) -> bool:
+        """Whether only the text model could say which pictures hold the thing."""
+        unknown = [each for each in lexicon.alternatives(name) if self._is_embedded(each)]
+        return any(texts.shipped_name(each, self._store.about) is None for each in unknown)
+
+    def of(self, name: str, rows: Rows) -> Row | None:
+        """A probability for each row, or None if the graphs are all that the gallery knows."""
+        store, known = self._store, []
+        if (columns := self.columns(name)) and store.presence is not None:
+            known.append(store.presence[rows[:, None], columns].astype(np.float32).max(axis=1))
+        for each in filter(self._is_embedded, lexicon.alternatives(name)):
+            assert store.looks is not None
+            direction, mean = self._standard(each)
+            known.append(expit(2 * (store.looks[rows, : len(direction)] @ direction - mean - _STANDS_OUT)))
+        return np.max(known, axis=0) if known else None
+
+    def _is_embedded(self, name: str) -> bool:
+        word = lexicon.names().canonical(name)
+        return self.reads_text and word not in self.names and word not in self._drawn
 
     def _leaning(self, name: str) -> Row:
         """How the looks of this gallery's pictures with the thing differ from those without: a regression."""
-        assert self._store.looks is not None
-        if (chances := self.of(name)) is None:
-            return np.zeros(self._store.looks.shape[1], np.float32)
+        if (chances := self.of(name, self.sample)) is None:
+            return np.zeros(self.sampled_looks.shape[1], np.float32)
         centred = chances - chances.mean()
-        return centred @ self._store.looks / (centred @ centred + 1)
+        return centred @ self.sampled_looks / (centred @ centred + 1)
 
-    def doubt(self, wish: Wish) -> Row | None:
-        """From 0 to 1 for each parsed picture: how little its embedding bears out a wished attribute or relation.
-
-        A parser misses many details that are there, and knows only some, so the graph alone leaves most photos tied.
-        """
-        if self._store.presence is None or self._store.looks is None or self._embed is None or wish.count:
-            return None
-        phrases = [f"{lexicon.attributes().canonical(label)} {_ANYTHING}" for label in wish.attributes]
-        phrases += [f"{wish.name} {wish.predicate} {wish.other}"] * bool(wish.predicate)
-        return 1 / (1 + np.exp(np.mean([*map(self._deviations, phrases)], axis=0))) if phrases else None
-
-    def _standardised(self, phrase: str) -> Row:
-        """How far each picture's likeness to a phrase is above the gallery's mean, in standard deviations."""
-        assert self._embed and self._store.looks is not None
+    def _standardised(self, name: str) -> tuple[Row, float]:
+        """The direction of a name in which the gallery's looks have a standard deviation of 1, and their mean in it."""
         # What all texts share is taken out, or the same plain photos would answer to every word.
-        direction = self._embed(phrase) - self._embed(_ANYTHING)
-        likeness = self._store.looks[:, : len(direction)] @ direction
-        return np.clip((likeness - likeness.mean()) / (likeness.std() + 1e-6), -20, 20)
+        direction = texts.embed_name(name, self._store.about) - texts.embed_name(_ANYTHING, self._store.about)
+        likeness = self.sampled_looks[:, : len(direction)] @ direction
+        spread = likeness.std() + 1e-6
+        return direction / spread, likeness.mean() / spread

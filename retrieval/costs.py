@@ -10,12 +10,15 @@ class SoftCosts:
     """For real scenes, where no picture is the edited graph: wishes weigh most, and the rest is context."""
 
     wish: float = 6.0  # a wish that is wholly missed
-    recency: float = 2.0  # the newest wishes weigh this much more for each older one; 2 outweighs them all
     context: float = 1.0  # all the other parts of the edited graph together
     extra: float = 1.0  # the most that a picture's other objects cost together
     look: float = 0.0  # times the cosine distance between the picture's look and the wanted one
     surprise: float = 7.0  # the −log p from which an uncertain wish counts as wholly missed
-    doubt: float = 0.0  # of a wished detail's weight, for a parsed picture whose embedding does not bear it out
+    apart: float = 0.2  # of `context` and `look`, when the newest request describes a picture by itself
+    words: float = 0.3  # for each point by which a picture fits a description worse
+    names: float = 0.05  # the same, for a request that only names things
+    described: float = 1.0  # of a wish's weight, if it comes from a description, whose words say the same
+    detail: float = 1.0  # of a wish's weight, if it is for an attribute or a relation
     burst: float | None = None  # the cosine from which two pictures are near-duplicates, and one hit
 
 
@@ -34,7 +37,10 @@ _CELLS = frozenset(f"{row}-{column}" for row in ("top", "middle", "bottom") for 
 
 COSTS: dict[str, Costs] = {
     "labelled": SoftCosts(look=0.3),
-    "photos": SoftCosts(recency=0.1, context=0.7, extra=0.7, look=2.5, doubt=0.7, burst=0.97),
+    # Fitted by benchmarks/photo_weights.py.
+    "photos": SoftCosts(
+        context=0.6, extra=0.25, look=3.2, words=0.7, names=0.02, described=0.09, detail=0.26, burst=0.97
+    ),
     "css": PlainCosts(attribute=1 / 3, relation=0.0, places=_CELLS),
     "crir": PlainCosts(attribute=1 / 4, relation=1 / 16),
 }

@@ -1,30 +1,49 @@
-"""The look that a hit should have: that of the picture on screen, edited as its graph was."""
+"""The look that a hit should have: that of the picture on screen and of the liked ones, edited as the graph was."""
+
+from collections.abc import Iterable
 
 import numpy as np
 
 from scenehop.gallery.store import Store
 from scenehop.retrieval.beliefs import Beliefs
+from scenehop.retrieval.costs import SoftCosts
 from scenehop.retrieval.labels import Row
 from scenehop.retrieval.query import Query
 from scenehop.wish import Look
 
 _EARLIER = 0.5  # the share of the pictures before this one, without which a search drifts from where it began
 _LEANING = 0.35  # of the way from the gallery's pictures without a wished thing to those with it
+_LIKED = 3.0  # the liked pictures together, against the one on screen and those before it
+_REJECTED = 0.3  # how much of what sets the rejected pictures apart is taken off
 
 
-def wanted_look(query: Query, store: Store, beliefs: Beliefs) -> Row | None:
-    """Of unit length; None where the gallery or the picture on screen has no look."""
-    if (look := _vector(query.look, store)) is None:
+def wanted_look(query: Query, store: Store, beliefs: Beliefs, costs: SoftCosts) -> Row | None:
+    """The wanted look, whose length is how much it counts; None if no picture with a look has been shown or marked."""
+    here, earlier, liked, rejected = (
+        _mean(each, store) for each in ([query.look], query.earlier, query.liked, query.rejected)
+    )
+    if here is not None and earlier is not None:
+        here = (1 - _EARLIER) * here + _EARLIER * earlier
+    shares = (here, 1.0 if query.leans else costs.apart), (liked, _LIKED)
+    if parts := [(vector, share) for vector, share in shares if vector is not None and share]:
+        weight = sum(share for _, share in parts)
+        look = np.sum([share * vector for vector, share in parts], axis=0) / weight
+        things = {wish.name: wish.absent for wish in query.wishes if wish.is_about_a_thing}
+        for name, absent in things.items():
+            if absent or not beliefs.needs_the_model(name):
+                look = look + (-_LEANING if absent else _LEANING) * beliefs.leaning(name)
+    elif rejected is not None:
+        weight, look = 1.0, beliefs.sampled_looks.mean(axis=0)
+        return (costs.look * _REJECTED * (look - rejected)).astype(np.float32)
+    else:
         return None
-    if earlier := [vector for each in query.earlier if (vector := _vector(each, store)) is not None]:
-        look = (1 - _EARLIER) * look + _EARLIER * np.mean(earlier, axis=0)
-    things = {wish.name: wish.absent for wish in query.wishes if wish.is_about_a_thing}
-    for name, absent in things.items():
-        look = look + (-_LEANING if absent else _LEANING) * beliefs.leaning(name)
-    return (look / (np.linalg.norm(look) or 1)).astype(np.float32)
+    if rejected is not None:
+        look = look + _REJECTED * (look - rejected)
+    return (costs.look * weight * look / (np.linalg.norm(look) or 1)).astype(np.float32)
 
 
-def _vector(look: Look | None, store: Store) -> Row | None:
+def vector_of(look: Look | None, store: Store) -> Row | None:
+    """A look as the gallery's are: of its width and of unit length."""
     if store.looks is None or look is None:
         return None
     if isinstance(look, str):
@@ -33,3 +52,8 @@ def _vector(look: Look | None, store: Store) -> Row | None:
     vector = np.zeros(width := store.looks.shape[1], np.float32)
     vector[: len(look)] = look[:width]
     return vector / (np.linalg.norm(vector) or 1)
+
+
+def _mean(looks: Iterable[Look | None], store: Store) -> Row | None:
+    vectors = [vector for each in looks if (vector := vector_of(each, store)) is not None]
+    return np.mean(vectors, axis=0) if vectors else None

@@ -14,7 +14,6 @@ from scenehop.gallery.store import Store
 from scenehop.graph import Graph
 from scenehop.retrieval.bits import Bits
 from scenehop.retrieval.costs import WILDCARD, PlainCosts
-from scenehop.retrieval.weights import Weights
 
 _LENGTH = 64
 _MOST_KINDS, _COUNTS = 1024, 32
@@ -47,7 +46,7 @@ class PlainShortlist:
         np.bitwise_or.at(codes, (rows, bits >> 3), (1 << (bits & 7)).astype(np.uint8))
         self._index = Bits(len(codes), lambda start, stop: codes[start:stop])
 
-    def rows(self, graph: Graph, weights: Weights, k: int) -> NDArray[np.int64]:
+    def rows(self, graph: Graph, k: int) -> NDArray[np.int64]:
         """The rows with most of the graph's kinds of object, and as many objects."""
         fits = np.zeros(self._width, np.float32)
         for item in graph.objects:

@@ -7,19 +7,19 @@ from numpy.typing import NDArray
 
 from scenehop.graph.kernel import Floats, Ints, find_links
 from scenehop.language import lexicon
-from scenehop.retrieval.beliefs import Beliefs
 from scenehop.retrieval.costs import Costs, SoftCosts
 from scenehop.retrieval.labels import Labels, Row, Vocabulary
-from scenehop.retrieval.weights import ANYTHING, Weights
+from scenehop.retrieval.weights import Weights
+from scenehop.wish import ANYTHING
 
-# The columns of Plan.terms. NAME to BELIEF are rows of the tables of credits; -1 stands for none.
-NODE, OTHER_NODE, NAME, OTHER_NAME, PREDICATE, CONVERSE, BELIEF, LEAST, MOST = range(9)
+# The columns of Plan.terms. NAME to CONVERSE are rows of the tables of credits; -1 stands for none.
+NODE, OTHER_NODE, NAME, OTHER_NAME, PREDICATE, CONVERSE, LEAST, MOST = range(8)
 
 _NARROWER = 0.9  # in the context. A jeep meets the wish for a car, but a plain car is nearer
 
 
 class Plan(NamedTuple):
-    terms: Ints  # [terms, 9]
+    terms: Ints  # [terms, 8]
     qualities: Ints  # [terms, most attributes, 2] a row of `attributes` and one of `predicates`: either will do
     weights: Floats
     spares: Floats  # [terms, 2] for one term a node: how far one thing, or a crowd, that answers to it is no extra
@@ -30,15 +30,11 @@ class Plan(NamedTuple):
     names: NDArray[np.float32]  # [rows, the gallery's names] credits
     attributes: NDArray[np.float32]
     predicates: NDArray[np.float32]
-    beliefs: NDArray[np.float32]  # [rows, pictures] probabilities
-    doubts: NDArray[np.float32]  # [pictures] what each pays for wished details that its look belies; empty if none
     soft: bool  # whether a picture's other objects cost by their salience, or 1 each
     extra: float
     salience: float
     details: int  # how many attributes the query has
     surprise: float
-    look: NDArray[np.float32]  # empty if there is none
-    look_weight: float
 
 
 class _Table:
@@ -63,19 +59,17 @@ class _Table:
         return np.where(table < 1, table * np.array(self._near, np.float32)[:, None], table)
 
 
-def make_plan(
-    weights: Weights, costs: Costs, vocabulary: Vocabulary, beliefs: Beliefs, look: Row | None
-) -> tuple[Plan, list[int]]:
+def make_plan(weights: Weights, costs: Costs, vocabulary: Vocabulary) -> tuple[Plan, list[int]]:
     """The plan, and the id of each of its nodes."""
     names, attributes = _Table(len(vocabulary.names.senses)), _Table(len(vocabulary.attributes.senses))
     predicates, words = _Table(len(vocabulary.predicates.senses)), lexicon.predicates()
     nodes: dict[int, int] = {}
-    terms, likely = [], list[Row]()
+    terms = []
     qualities = np.full(
         (len(weights.terms), max([1, *(len(t.part.attributes) for t in weights.terms)]), 2), -1, np.int32
     )
     for t, (part, _, near) in enumerate(weights.terms):
-        term = [-1] * 9
+        term = [-1] * 8
         if part.count:
             term[LEAST], term[MOST] = part.count
             near = 0.0
@@ -92,12 +86,9 @@ def make_plan(
                 term[PREDICATE] = term[CONVERSE] = predicates.row(vocabulary.predicates, ANYTHING, near)
             elif converse := words.remark.get(words.canonical(part.predicate)):
                 term[CONVERSE] = predicates.row(vocabulary.predicates, converse, 0.0)
-        if t < weights.wished and part.is_about_a_thing and (belief := beliefs.of(part.name)) is not None:
-            term[BELIEF] = len(likely)
-            likely.append(belief)
         terms.append(term)
 
-    table = np.array(terms, np.int32).reshape(-1, 9)
+    table = np.array(terms, np.int32).reshape(-1, 8)
     ends = table[:, [NODE, NODE, OTHER_NODE]]
     links, link_of = find_links(np.ascontiguousarray(np.where(ends[:, 2:] < 0, 0, ends)), max(len(nodes), 1))
     soft = costs if isinstance(costs, SoftCosts) else SoftCosts(extra=1.0)
@@ -113,23 +104,13 @@ def make_plan(
         names=names.credits(),
         attributes=attributes.credits(),
         predicates=predicates.credits(),
-        beliefs=np.array(likely, np.float32) if likely else np.zeros((0, 0), np.float32),
-        doubts=_doubts(weights, soft, beliefs),
         soft=soft is costs,
         extra=float(soft.extra),
         salience=float(weights.salience),
         details=sum(len(term.part.attributes) for term in weights.terms[weights.wished :]),
         surprise=float(soft.surprise),
-        look=np.zeros(0, np.float32) if look is None else np.array(look, np.float32),
-        look_weight=float(soft.look),
     )
     return plan, list(nodes)
-
-
-def _doubts(weights: Weights, costs: SoftCosts, beliefs: Beliefs) -> Row:
-    wished = weights.terms[: weights.wished] if costs.doubt else []
-    rows = [costs.doubt * term.weight * row for term in wished if (row := beliefs.doubt(term.part)) is not None]
-    return np.sum(rows, axis=0, dtype=np.float32) if rows else np.zeros(0, np.float32)
 
 
 def _spares(weights: Weights) -> Floats:

@@ -1,19 +1,18 @@
 """The weighted GED from a query's plan to each candidate picture, compiled.
 
 Each term is worth its weight times a credit from 0 to 1. This module fills the kernel's tables with those credits, and
-adds what does not depend on the mapping: counts, absences and the overall look.
+adds what does not depend on the mapping: counts, absences, and what each candidate pays for its embeddings.
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from scenehop.graph.kernel import Floats, Ints, best_mapping, compiled, find_links, inlined
 from scenehop.graph.packed import Packed
-from scenehop.retrieval.plan import BELIEF, CONVERSE, LEAST, MOST, NAME, NODE, OTHER_NAME, OTHER_NODE, PREDICATE, Plan
+from scenehop.retrieval.plan import CONVERSE, LEAST, MOST, NAME, NODE, OTHER_NAME, OTHER_NODE, PREDICATE, Plan
 
 TIE = 1e-6  # distances closer than this are equal, and the earlier row comes first
 _DETAILS = 0.02  # the most that a picture pays for having more attributes than the query: it only breaks ties
@@ -26,15 +25,20 @@ class Pictures(NamedTuple):
     scores: Floats  # [objects] NaN where there is none
     rarities: NDArray[np.float32]  # [names]
     counts: Ints  # [attributes] how many things each stands for
-    looks: NDArray[np.float32]  # [pictures, width]
+
+
+class Candidates(NamedTuple):
+    rows: NDArray[np.int64]  # ascending
+    beliefs: NDArray[np.float32]  # [wished terms, rows] the probability of each term's thing; 0 if it is not known
+    offsets: Floats  # [rows] what each pays besides its graph
 
 
 @compiled
 def rerank(
-    plan: Plan, pictures: Pictures, rows: NDArray[np.int64], k: int
+    plan: Plan, pictures: Pictures, candidates: Candidates, k: int
 ) -> tuple[Floats, NDArray[np.int64], Ints, NDArray[np.bool_]]:
-    """The k nearest of ascending `rows`: their distances, rows, node mappings, and which terms they meet."""
-    terms, nodes = len(plan.terms), plan.nodes
+    """The k nearest candidates: their distances, rows, node mappings, and which terms their graphs meet."""
+    terms, nodes, rows = len(plan.terms), plan.nodes, candidates.rows
     starts, relation_starts = pictures.graphs.object_starts, pictures.graphs.relation_starts
     most = 0
     for row in rows:
@@ -44,11 +48,17 @@ def rerank(
     fits, others = np.empty((terms, most)), np.empty((terms, most))  # of each term's subject and far end to each object
     savings, extras, meets = np.empty((nodes, most)), np.empty(most), np.empty(terms, np.bool_)
     worst = 0
-    for row in rows:
+    beliefs = np.zeros(terms)
+    for n, row in enumerate(rows):
+        if candidates.offsets[n] > distances[worst] - TIE:
+            continue
+        for t in range(len(candidates.beliefs)):
+            beliefs[t] = candidates.beliefs[t, n]
         first, m = starts[row], starts[row + 1] - starts[row]
         relations = pictures.graphs.relations[relation_starts[row] : relation_starts[row + 1]]
         _fit(plan, pictures.graphs, first, m, relations, fits, others)
-        cost, bound = _price(plan, pictures, row, m, relations, fits, others, savings, extras, meets)
+        cost, bound = _price(plan, pictures, row, m, relations, beliefs, fits, others, savings, extras, meets)
+        cost += candidates.offsets[n]
         if cost - bound > distances[worst] - TIE:
             continue
         links, link_of = find_links(relations, m)
@@ -105,6 +115,7 @@ def _price(
     row: int,
     m: int,
     relations: Ints,
+    beliefs: Floats,
     fits: Floats,
     others: Floats,
     savings: Floats,
@@ -125,13 +136,13 @@ def _price(
 
     for t in range(len(plan.terms)):
         node, other, weight = plan.terms[t, NODE], plan.terms[t, OTHER_NODE], plan.weights[t]
-        belief = plan.beliefs[plan.terms[t, BELIEF], row] if plan.terms[t, BELIEF] >= 0 else 0.0
+        belief = beliefs[t]
         if node < 0:
             miss, meets[t] = _count(plan, t, pictures, first, m, relations, fits, others, belief)
             cost += weight * miss
             continue
         unmapped = 1 - _surprise(belief, plan.surprise)  # the credit for a thing that the graph does not draw
-        cost, meets[t] = cost + weight * (1 - unmapped), belief >= 0.5
+        cost, meets[t] = cost + weight * (1 - unmapped), False
         if other >= 0 and other != node:
             best = 0.0
             for r in range(len(relations)):
@@ -162,10 +173,6 @@ def _price(
     starts = pictures.graphs.attribute_starts
     unasked = max(starts[first + m] - starts[first] - plan.details, 0) if plan.soft else 0
     cost += _DETAILS * unasked / (unasked + 10)
-    if len(plan.doubts):
-        cost += plan.doubts[row]
-    if len(plan.look):
-        cost += plan.look_weight * (1 - _dot(pictures.looks[row], plan.look))
     return cost, bound
 
 
@@ -188,7 +195,7 @@ def _count(
             total += _things(pictures, first + j)
             likeliest = max(likeliest, pictures.scores[first + j] if pictures.scores[first + j] < 1 else 1.0)
     if plan.terms[t, MOST] == 0:
-        return _surprise(1 - likeliest, plan.surprise), total == 0 and belief < 0.5
+        return _surprise(1 - likeliest, plan.surprise), total == 0
     off = max(plan.terms[t, LEAST] - total, total - plan.terms[t, MOST], 0)
     return (0.6 + 0.4 * off / (off + 2) if off else 0.0), off == 0
 
@@ -245,11 +252,3 @@ def _link_savings(plan: Plan, relations: Ints, links: int, link_of: Ints, fits: 
                 for flip in range(2):
                     savings[plan.link_of[t], link, flip] += plan.weights[t] * credits[link, flip]
     return savings
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _dot(a: NDArray[np.float32], b: NDArray[np.float32]) -> float:
-    total = np.float32(0)
-    for at in range(len(a)):
-        total += a[at] * b[at]
-    return float(total)

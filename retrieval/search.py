@@ -1,11 +1,9 @@
-"""Query -> ranked pictures: weigh, shortlist, rerank."""
+"""Query -> ranked pictures: weigh, shortlist, rerank, judge."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from functools import partial
-from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,23 +12,20 @@ from scenehop.errors import ScenehopError
 from scenehop.gallery import Gallery
 from scenehop.gallery.store import Store
 from scenehop.graph import Graph
-from scenehop.language import lexicon
-from scenehop.retrieval.beliefs import Beliefs, EmbedWord
-from scenehop.retrieval.costs import COSTS, SoftCosts
+from scenehop.retrieval.beliefs import Beliefs, Rows
+from scenehop.retrieval.costs import COSTS, PlainCosts, SoftCosts
 from scenehop.retrieval.labels import Vocabulary
-from scenehop.retrieval.looks import wanted_look
-from scenehop.retrieval.plan import BELIEF, MOST, Plan, make_plan
 from scenehop.retrieval.query import Query
-from scenehop.retrieval.rerank import TIE, Pictures, rerank
-from scenehop.retrieval.weights import Weights, plain_weights, soft_weights
+from scenehop.retrieval.ranking import Ranked, Ranking
+from scenehop.retrieval.rerank import TIE, Pictures
+from scenehop.retrieval.verdict import Verdict
 from scenehop.wish import Wish
 
-if TYPE_CHECKING:
-    from scenehop.retrieval.plain_shortlist import PlainShortlist
-    from scenehop.retrieval.shortlist import Shortlist
+_Made = TypeVar("_Made")
 
 _SMALL = 1200  # a gallery of up to this many pictures is reranked whole
-_BELIEVED = 512
+_MANY = 8192  # pictures with embeddings, from which a narrowed search has a shortlist too
+_BY_LOOK, _BY_GRAPH = 768, 128  # the shortlists' lengths where there are confidences, which say more than the graphs
 _SECOND_LOOK = 2048  # hits that a shortlist is made for when the first one held none that does what was just asked
 
 
@@ -50,19 +45,17 @@ class Hit:
 class Searcher:
     """Ranks the pictures of one store. Any number of threads may use it at once."""
 
-    def __init__(self, store: Store, embed: EmbedWord | None = None) -> None:
+    def __init__(self, store: Store) -> None:
         costs = store.about.get("costs", "labelled")
         if costs not in COSTS:
             raise ScenehopError(f"The gallery {store.folder} asks for the unknown costs {costs!r}. Upgrade Scenehop.")
         self.store, self.costs, self.vocabulary = store, COSTS[costs], Vocabulary(store)
-        believed = (sense for name in store.about.get("vocabulary", ()) for sense in lexicon.names().senses(name))
-        self.known = {*self.vocabulary.names.kinds, *believed}  # the names that this gallery tells apart
-        self.beliefs = Beliefs(store, self.vocabulary, embed)
-        looks = np.frombuffer(b"", np.float32).reshape(0, 0) if store.looks is None else store.looks
+        self.beliefs = Beliefs(store, self.vocabulary)
+        self.known = {*self.vocabulary.names.kinds, *self.beliefs.names}  # the names that this gallery tells apart
         self._pictures = Pictures(
-            store.packed, store.sizes, store.scores, self.vocabulary.name_rarities, self.vocabulary.counts, looks
+            store.packed, store.sizes, store.scores, self.vocabulary.name_rarities, self.vocabulary.counts
         )
-        self._built: Shortlist | PlainShortlist | None = None
+        self._shortlists: dict[object, Any] = {}
         self._building = threading.Lock()
 
     def search(
@@ -70,123 +63,149 @@ class Searcher:
         query: Query,
         k: int = 10,
         *,
-        among: NDArray[np.int64] | None = None,
+        among: Rows | None = None,
         without: Collection[str] = (),
         varied: bool = False,
     ) -> list[Hit]:
-        """The k nearest pictures, nearest first.
+        """The k nearest pictures, nearest first, of all or of the ascending rows `among`.
 
-        With `among`, all those rows are reranked, with no shortlist. With `varied`, no two hits hold the same things.
+        With `varied`, no two hits hold the same things.
         """
-        weights, plan, nodes = self._plan(query)
+        ranking, searched = self.ranking(query), len(self.store if among is None else among)
         barred = [self.store.row(id) for id in without if id in self.store]
-        wishes = query.wishes if weights.wished else ()
-        nearest = partial(self._nearest, plan, nodes, wishes, barred, k, varied)
-        if among is not None:
-            return nearest(among)
-        hits = nearest(rows := self._candidates(query, weights, plan, k + len(without)))
-        if hits and not varied and len(rows) < len(self.store) and _misses_the_newest(hits[0]):
-            # A rare detail may share its bit with a common one, whose pictures then fill the shortlist.
-            return nearest(self._candidates(query, weights, plan, _SECOND_LOOK + k + len(without)))
+        rows = self._candidates(ranking, k + len(barred), among)
+        hits = self._nearest(ranking, rows, barred, k, varied)
+        if len(rows) < searched and (len(hits) < k or (not varied and self._may_have_missed(hits[0]))):
+            rows = self._candidates(ranking, _SECOND_LOOK + k + len(barred), among)
+            return self._nearest(ranking, rows, barred, k, varied)
         return hits
 
-    def distances(self, query: Query, rows: NDArray[np.int64]) -> NDArray[np.float64]:
-        """The distance of each of `rows`."""
-        return rerank(self._plan(query)[1], self._pictures, rows, len(rows))[0]
+    def ranked(
+        self, query: Query, k: int, *, among: Rows | None = None, without: Collection[str] = ()
+    ) -> tuple[Rows, NDArray[np.float64]]:
+        """The rows and the distances of the k nearest pictures, nearest first, with their near-duplicates."""
+        ranking, barred = self.ranking(query), [self.store.row(id) for id in without if id in self.store]
+        if not len(rows := np.setdiff1d(self._candidates(ranking, k + len(barred), among), barred).astype(np.int64)):
+            return rows, np.zeros(0)
+        ranked = ranking.nearest(ranking.candidates(rows), min(k, len(rows)))
+        order = _order(ranked)
+        return ranked.rows[order], ranked.distances[order]
 
-    def _nearest(
-        self,
-        plan: Plan,
-        nodes: list[int],
-        wishes: tuple[Wish, ...],
-        barred: list[int],
-        k: int,
-        varied: bool,
-        rows: NDArray[np.int64],
-    ) -> list[Hit]:
+    def distances(self, query: Query, rows: Rows) -> NDArray[np.float64]:
+        """The distance of each of the ascending `rows`, with no shortlist."""
+        ranking = self.ranking(query)
+        return ranking.nearest(ranking.candidates(rows), len(rows)).distances
+
+    def ranking(self, query: Query) -> Ranking:
+        return Ranking(query, self.store, self.costs, self.vocabulary, self.beliefs, self._pictures)
+
+    def _nearest(self, ranking: Ranking, rows: Rows, barred: list[int], k: int, varied: bool) -> list[Hit]:
         rows = rows[~np.isin(rows, barred)]
         if not len(rows):
             return []
-        ranked = 4 * k if varied else k
+        candidates, wanted = ranking.candidates(rows), 4 * k if varied or self._burst is not None else k
         while True:
-            distances, found, mappings, met = rerank(plan, self._pictures, rows, min(ranked, len(rows)))
-            order = np.lexsort((found, np.round(distances / TIE)))
-            order = order[self._unlike(found[order]) if varied else self._lead_their_bursts(found[order], barred)]
-            if len(order) >= k or ranked >= len(rows):
+            ranked = ranking.nearest(candidates, min(wanted, len(rows)))
+            order = _order(ranked)
+            found = ranked.rows[order]
+            order = order[self._unlike(found) if varied else self._first_of_each_burst(found, barred, k)]
+            if len(order) >= k or wanted >= len(rows):
                 break
-            ranked *= 4
-        hits = []
-        for n in order[:k].tolist():
-            id = self.store.ids[found[n]]
-            graph = self.store[id]
-            mapping = {node: graph.objects[j].id for node, j in zip(nodes, mappings[n].tolist(), strict=True) if j >= 0}
-            marks = list(zip(wishes, met[n].tolist(), strict=False))
-            meets, misses = (tuple(wish for wish, mark in marks if mark is side) for side in (True, False))
-            hits.append(Hit(id, graph, float(distances[n]), mapping, meets, misses))
+            wanted *= 4
+        ranked = Ranked(*(each[order[:k]] for each in ranked))
+        return self._hits(ranking, ranked, [()] * len(ranked.rows) if varied else self._bursts(ranked.rows, rows))
+
+    def _hits(self, ranking: Ranking, ranked: Ranked, bursts: list[tuple[str, ...]]) -> list[Hit]:
+        hits, wishes = [], ranking.query.wishes
+        for n, chances in enumerate(ranking.chances(ranked).tolist()):
+            graph = self.store[id := self.store.ids[ranked.rows[n]]]
+            places = zip(ranking.nodes, ranked.mappings[n].tolist(), strict=True)
+            mapping = {node: graph.objects[place].id for node, place in places if place >= 0}
+            judged = list(zip(wishes, map(Verdict.at, chances), strict=True))
+            met, missed, unsure = (tuple(wish for wish, each in judged if each is verdict) for verdict in Verdict)
+            hits.append(Hit(id, graph, float(ranked.distances[n]), mapping, met, missed, unsure, bursts[n]))
         return hits
 
-    def _unlike(self, rows: NDArray[np.int64]) -> list[int]:
+    def _unlike(self, rows: Rows) -> list[int]:
         """The places of the ranked rows that are the first with their names."""
         starts, names, first = self.store.packed.object_starts, self.store.packed.names, dict[frozenset[int], int]()
         for place, row in enumerate(rows.tolist()):
             first.setdefault(frozenset(names[starts[row] : starts[row + 1]].tolist()), place)
         return list(first.values())
 
-    def _lead_their_bursts(self, rows: NDArray[np.int64], barred: list[int]) -> NDArray[np.bool_]:
-        """Which of the ranked rows look unlike every better one and every barred one."""
-        if self.store.looks is None or not isinstance(self.costs, SoftCosts) or self.costs.burst is None:
-            return np.ones(len(rows), np.bool_)
-        looks = self.store.looks[[*barred, *rows]]
-        return ~np.tril(looks @ looks.T >= self.costs.burst, -1).any(axis=1)[len(barred) :]
+    @property
+    def _burst(self) -> float | None:
+        return self.costs.burst if isinstance(self.costs, SoftCosts) and self.store.looks is not None else None
 
-    def _plan(self, query: Query) -> tuple[Weights, Plan, list[int]]:
-        if isinstance(self.costs, SoftCosts):
-            weights = soft_weights(query, self.costs, self.vocabulary)
-        else:
-            weights = plain_weights(query, self.costs)
-        look = wanted_look(query, self.store, self.beliefs)
-        return weights, *make_plan(weights, self.costs, self.vocabulary, self.beliefs, look)
+    def _first_of_each_burst(self, rows: Rows, barred: list[int], k: int) -> list[int]:
+        """The places of the first k ranked rows that are no near-duplicate of an earlier hit or of a barred row."""
+        if self._burst is None or self.store.looks is None:
+            return list(range(len(rows)))
+        looks, places = self.store.looks[rows], list[int]()
+        free = ~(looks @ self.store.looks[barred].T >= self._burst).any(axis=1)
+        while len(places) < k and free.any():
+            places.append(place := int(free.argmax()))
+            free &= looks @ looks[place] < self._burst
+            free[place] = False  # a picture that could not be embedded does not resemble itself
+        return places
 
-    def _candidates(self, query: Query, weights: Weights, plan: Plan, k: int) -> NDArray[np.int64]:
-        if len(self.store) <= max(_SMALL, 8 * k):
-            return np.arange(len(self.store))
-        rows = self._shortlist().rows(query.graph, weights, k)
-        if not (len(plan.beliefs) or len(plan.doubts) or len(plan.look)):
-            return rows
-        # The shortlist sees only what the graphs draw, so the best pictures by all that they do not draw join it.
-        costs = plan.doubts.astype(np.float64) if len(plan.doubts) else np.zeros(len(self.store))
-        if len(plan.look):
-            costs -= plan.look_weight * (self._pictures.looks @ plan.look)
-        for term, weight in zip(plan.terms, plan.weights, strict=True):
-            if term[BELIEF] >= 0:
-                belief = plan.beliefs[term[BELIEF]]
-                met = np.maximum(1 - belief if term[MOST] == 0 else belief, np.exp(-plan.surprise))
-                costs -= weight * np.log(met) / plan.surprise
-        return np.union1d(rows, np.argpartition(costs, _BELIEVED + k)[: _BELIEVED + k])
+    def _bursts(self, hits: Rows, rows: Rows) -> list[tuple[str, ...]]:
+        """The ids of each hit's near-duplicates among the rows. One that resembles two hits goes with the better."""
+        if self._burst is None or self.store.looks is None or not len(hits):
+            return [()] * len(hits)
+        rows = rows[~np.isin(rows, hits)]
+        alike = self.store.looks[rows] @ self.store.looks[hits].T >= self._burst
+        leaders = np.where(alike.any(axis=1), alike.argmax(axis=1), -1)
+        return [tuple(self.store.ids[row] for row in rows[leaders == n].tolist()) for n in range(len(hits))]
 
-    def _shortlist(self) -> "Shortlist | PlainShortlist":
-        """Made on first use, so that small galleries and training need no FAISS."""
+    def _may_have_missed(self, best: Hit) -> bool:
+        """Whether the graphs' shortlist may have failed: a rare detail can share its bit with a common one."""
+        newest = max((wish.turn for wish in (*best.met, *best.missed, *best.unsure)), default=0)
+        return self.store.presence is None and any(wish.turn == newest for wish in best.missed)
+
+    def _candidates(self, ranking: Ranking, k: int, among: Rows | None) -> Rows:
+        """The rows to rerank: all that are searched if they are few, else the shortlists and the picture on screen."""
+        store, query = self.store, ranking.query
+        if among is not None and (store.looks is None or len(among) <= max(_MANY, 8 * k)):
+            return among
+        if len(store) <= max(_SMALL, 8 * k):
+            return np.arange(len(store))
+        scale = 1 if among is None else -(-len(store) // len(among))  # so that as many are left of those searched
+        shown = [store.row(id) for id in (query.look, *query.earlier) if isinstance(id, str) and id in store]
+        rows = np.union1d(self._shortlisted(ranking, k * scale, scale), np.array(shown, np.int64))
+        return rows if among is None else rows[np.isin(rows, among)]
+
+    def _shortlisted(self, ranking: Ranking, k: int, scale: int) -> Rows:
+        # Imported here, so that small galleries and training need no FAISS.
+        from scenehop.retrieval.look_shortlist import LookShortlist
+        from scenehop.retrieval.plain_shortlist import PlainShortlist
+        from scenehop.retrieval.shortlist import LENGTH, Shortlist
+
+        if isinstance(self.costs, PlainCosts):
+            return self._made(PlainShortlist, self.store, self.costs).rows(ranking.query.graph, k)
+        found, direction, prices = [], ranking.direction(), ranking.prices()
+        parsed = self.store.presence is not None
+        if direction.any() or (parsed and prices):
+            by_look = self._made(LookShortlist, self.store, self.beliefs)
+            found.append(by_look.rows(direction, prices, _BY_LOOK * scale + 2 * k))
+        if not (parsed and found) or ranking.needs_the_graphs():
+            by_graph = self._made(Shortlist, self.store, self.vocabulary, self.costs)
+            found.append(by_graph.rows(ranking.weights, k, scale * (_BY_GRAPH if parsed and found else LENGTH)))
+        return np.unique(np.concatenate(found))
+
+    def _made(self, shortlist: Callable[..., _Made], *arguments: object) -> _Made:
+        """A shortlist, which is built on first use."""
         with self._building:
-            if self._built is None:
-                from scenehop.retrieval.plain_shortlist import PlainShortlist
-                from scenehop.retrieval.shortlist import Shortlist
+            if shortlist not in self._shortlists:
+                self._shortlists[shortlist] = shortlist(*arguments)
+            return self._shortlists[shortlist]
 
-                if isinstance(self.costs, SoftCosts):
-                    self._built = Shortlist(self.store, self.vocabulary, self.costs)
-                else:
-                    self._built = PlainShortlist(self.store, self.costs)
-            return self._built
+
+def _order(ranked: Ranked) -> Rows:
+    """The places from the nearest to the farthest. Among equals the earlier row comes first."""
+    return np.lexsort((ranked.rows, np.round(ranked.distances / TIE)))
 
 
 def searcher_of(gallery: Gallery) -> Searcher:
     """The one Searcher that all searches of a gallery share."""
-    return gallery.derived(_searcher)
-
-
-def _searcher(gallery: Gallery) -> Searcher:
-    return Searcher(gallery, lambda word: import_module("scenehop.scenes.photos").embed_word(word))
-
-
-def _misses_the_newest(hit: Hit) -> bool:
-    newest = max((wish.turn for wish in (*hit.met, *hit.missed)), default=0)
-    return any(wish.turn == newest for wish in hit.missed)
+    return gallery.derived(Searcher)

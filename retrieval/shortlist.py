@@ -16,7 +16,6 @@ from numba import njit
 from numpy.typing import NDArray
 
 from scenehop.gallery.store import Store
-from scenehop.graph import Graph
 from scenehop.graph.kernel import Ints, compiled
 from scenehop.graph.packed import Packed
 from scenehop.language import lexicon
@@ -63,9 +62,9 @@ class Shortlist:
         self._bits = Bits(len(store), codes)
         self._nearness = lru_cache(4096)(self._near_bits)
 
-    def rows(self, graph: Graph, weights: Weights, k: int) -> NDArray[np.int64]:
+    def rows(self, weights: Weights, k: int, length: int = LENGTH) -> NDArray[np.int64]:
         """Rows that very likely hold the k nearest pictures."""
-        return self._bits.best(self._vectors(weights), max(LENGTH, 2 * k))
+        return self._bits.best(self._vectors(weights), max(length, 2 * k))
 
     def _vectors(self, weights: Weights) -> NDArray[np.float32]:
         """Three balances of wishes and context, for which FAISS scans in one pass.

@@ -53,7 +53,9 @@ def test_plurals_and_synonyms_share_a_shipped_embedding():
 
 
 def test_a_detection_raises_broader_words_and_its_lack_lowers_narrower_ones():
-    odds = dict(zip(vocabulary.columns(), joint_odds(Unsure(), detections("dog", (0, 0, 1, 1)), CLASSES), strict=True))
+    odds = dict(
+        zip(vocabulary.columns(), joint_odds(Unsure.odds, detections("dog", (0, 0, 1, 1)), CLASSES), strict=True)
+    )
     assert odds["animal"] == odds["dog"] > 2 and odds["girl"] == odds["person"] < -2 and odds["lamp"] == 0
 
 

@@ -1,26 +1,80 @@
-"""Searching a parsed gallery by its confidences and looks."""
+"""Searching a parsed gallery by the user's words, its confidences and its looks."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from cachetools import LRUCache
+from graphs import scene
 
-from scenehop import Edit, Graph, Object, Picture, Session, Wish
+from scenehop import Edit, Gallery, Graph, Object, Picture, Session, Wish
+from scenehop.gallery import regions
+from scenehop.models import texts
+from scenehop.retrieval import look_shortlist
 from scenehop.retrieval.looks import wanted_look
-from scenehop.retrieval.query import Query
+from scenehop.retrieval.query import Query, Words
 from scenehop.retrieval.search import searcher_of
-from scenehop.scenes import photos
-from scenehop.scenes.photos import embed_word
+
+UNKNOWN = {"harpsichord": "piano", "plage": "beach"}  # words that only the text model knows
+
+
+def unit(vector):
+    return (vector / np.linalg.norm(vector)).astype(np.float32)
+
+
+def meaning(*names):
+    return unit(sum(texts.shipped_name(name) - texts.shipped_name("thing") for name in names))
 
 
 def look(*names):
-    vector = sum(embed_word(name) - 0.9 * embed_word("thing") for name in names)
-    return vector / np.linalg.norm(vector)
+    """As with the real model, a photo has a cosine of about 0.2 with the words for all that it shows."""
+    common = unit(np.random.default_rng(0).normal(size=texts.WIDTH))
+    return np.concatenate([0.2 * meaning(*names) + 0.46 * common, 0.865 * meaning(*names)[:256] / 0.577])
+
+
+@pytest.fixture(autouse=True)
+def passes(monkeypatch):
+    """Stands in for the text model, and lists the texts of each pass."""
+
+    def embed(new, about):
+        made.append(new)
+        words = [[UNKNOWN.get(word, word) for word in text.strip(".").split()] for text in new]
+        return np.array(
+            [meaning(*(word for word in each if word in texts.shipped() and word != "photo")) for each in words]
+        )
+
+    made = []
+    monkeypatch.setattr(texts, "_through_the_model", embed)
+    monkeypatch.setattr(texts, "_known", LRUCache(100))
+    return made
 
 
 def editor(graph, request):
-    """Reads "+name" and "-name"."""
+    """Reads "+name" and "-name"; anything else describes a picture, in which it finds no thing."""
     if request[0] == "+":
-        return Graph((*graph.objects, Object(99, request[1:])))
-    return Edit(graph, absent=(request[1:],) * (request[0] == "-"))
+        return Edit(Graph((*graph.objects, Object(99, request[1:]))), words=request[1:])
+    if request[0] == "-":
+        return Edit(graph, absent=(request[1:],), words="")
+    return Edit(graph, words=request, leans=False)
+
+
+@pytest.fixture
+def parsed(make_gallery):
+    """parsed(["beach dog", …], ["dog"], {"beach": 0.3}): photos of those things, and confidences for some names."""
+
+    def make(scenes, names=("dog",), chances=()):
+        def photo(id):
+            things = id.strip("'").split()
+            presence = np.array([dict(chances).get(id, 0.98 if name in things else 0.002) for name in names])
+            return Picture(id, Graph(), look=unit(look(*things)), presence=presence)
+
+        return make_gallery({id: photo(id) for id in scenes}, costs="photos", vocabulary=list(names))
+
+    return make
+
+
+def ids(hits):
+    return [hit.id for hit in hits]
 
 
 def test_a_thing_too_faint_to_draw_is_still_wished_for_and_ruled_out(make_gallery):
@@ -28,57 +82,147 @@ def test_a_thing_too_faint_to_draw_is_still_wished_for_and_ruled_out(make_galler
     chances = {"start": 0.1, "faint": 0.4, "none": 0.001, "unlikely": 0.1}
     pictures = {id: Picture(id, room, presence=np.array([chance])) for id, chance in chances.items()}
     gallery = make_gallery(pictures, costs="photos", vocabulary=["table lamp"])
-    assert [Session(gallery, "start", editor).ask(request).hit.id for request in ("+lamps", "-lamp")] == [
-        "faint",
-        "none",
-    ]
+    hits = [Session(gallery, "start", editor).ask(request).hit for request in ("+lamps", "-lamp")]
+    assert ids(hits) == ["faint", "none"]
 
 
-def test_a_word_outside_the_vocabulary_searches_the_embeddings(make_gallery, monkeypatch):
-    names = ["beach", "kitchen", "dog", "boat", "piano", "forest", "bus", "cake", "horse", "lamp"]
-    makeup = np.ones(8) / 8**0.5
-    looks = {name: np.concatenate([look(name), makeup]) / 2**0.5 for name in names}
-    gallery = make_gallery(
-        {id: Picture(id, Graph((Object(0, "photo"),)), look=each) for id, each in looks.items()}, costs="photos"
+def test_words_in_which_no_thing_was_found_still_search(parsed):
+    session = Session(parsed(["kitchen", "forest", "beach", "bus"]), "kitchen", editor)
+    assert session.ask("la plage").hit.id == "beach"
+
+
+def test_a_name_outside_the_vocabulary_is_wished_for_and_ruled_out(parsed):
+    gallery = parsed(["kitchen", "kitchen piano", "kitchen piano cake", "forest", "bus", "horse", "cake", "boat"])
+    assert Session(gallery, "kitchen", editor).ask("+harpsichord").hit.id == "kitchen piano"
+    assert "piano" not in Session(gallery, "kitchen piano", editor).ask("-harpsichord").hit.id
+
+
+def test_words_stand_through_later_turns_at_one_text_pass_each(parsed, passes):
+    session = Session(parsed(["beach", "forest horse", "beach horse", "beach horse dog", "dog"]), editor=editor)
+    found = [session.ask(request).hit.id for request in ("on the beach", "and a horse", "+dog")]
+    assert found == ["beach", "beach horse", "beach horse dog"]
+    assert passes == [["on the beach"], ["and a horse"]]  # a known name needs no model
+
+
+def test_a_small_thing_is_found_by_its_region(make_gallery):
+    def photo(id, corner):
+        whole, parts = unit(look("kitchen")[: texts.WIDTH]), ["kitchen"] * (len(regions.BOXES) - 1) + [corner]
+        embeddings = np.array([unit(look(name)[: texts.WIDTH]) for name in parts])
+        return Picture(id, Graph(), look=whole, arrays=regions.stored(whole, embeddings, meaning("bus")[None]))
+
+    gallery = make_gallery({name: photo(name, name) for name in ("lamp", "cake", "cat")})
+    assert [Session(gallery, editor=editor).ask(f"a {name}").hit.id for name in ("cat", "cake")] == ["cat", "cake"]
+
+
+def test_stored_regions_give_nearly_the_best_regions_cosine():
+    rng = np.random.default_rng(0)
+    whole, words = unit(rng.normal(size=texts.WIDTH)), np.array([unit(each) for each in rng.normal(size=(4, 768))])
+    parts = (whole + 0.025 * rng.normal(size=(len(regions.BOXES), texts.WIDTH))).astype(np.float32)
+    arrays = {name: each[None] for name, each in regions.stored(whole, parts, words).items()}
+    gains = regions.gains(arrays, np.zeros(1, np.int64), words)[0][:, 0]
+    assert gains == pytest.approx(regions._OF_REGION * (words @ (parts - whole).T).max(axis=1), abs=0.004)
+
+
+@pytest.mark.parametrize(("chance", "verdict"), [(0.95, "met"), (0.4, "unsure"), (0.02, "missed")])
+def test_a_verdict_is_as_sure_as_the_parser(parsed, chance, verdict):
+    gallery = parsed(["beach"], chances={"beach": chance})
+    assert [*map(str, getattr(Session(gallery, editor=editor).ask("+dog").hit, verdict))] == ["a dog"]
+    if verdict != "unsure":
+        opposite = {"met": "missed", "missed": "met"}[verdict]
+        assert [*map(str, getattr(Session(gallery, editor=editor).ask("-dog").hit, opposite))] == ["no dogs"]
+
+
+def test_a_photo_that_fits_the_words_is_not_denied_and_an_unrelated_one_is(parsed):
+    gallery = parsed(["dog beach", "kitchen"], chances={"dog beach": 0.05})
+    wishes = Wish.thing("dog", 0, 1), Wish.attribute("dog", "wet", 0, 1)
+    query = Query(scene("dog/wet"), wishes, words=(Words("a wet dog running along the beach", 1),), leans=False)
+    right, unrelated = searcher_of(gallery).search(query)
+    assert (right.id, right.met, right.unsure, unrelated.missed) == ("dog beach", wishes[:1], wishes[1:], wishes)
+
+
+def test_given_graphs_are_unsure_only_of_what_none_of_them_says(make_gallery):
+    pictures = {name: Picture(name, scene(name), look=unit(look(name)[: texts.WIDTH])) for name in ("dog", "cat")}
+    wishes = Wish.thing("dog", 0), Wish.attribute("dog", "wet", 0), Wish.thing("cat", 1)
+    hit = searcher_of(make_gallery(pictures)).search(Query(scene("dog/wet"), wishes), among=np.array([0]))[0]
+    assert (hit.met, hit.unsure, hit.missed) == (wishes[:1], wishes[1:2], wishes[2:])
+
+
+@pytest.mark.parametrize(
+    ("request_", "chance", "stays"),
+    [("+dog", 0.97, True), ("+dog", 0.6, False), ("-dog", 0.001, True), ("-dog", 0.1, False)],
+)
+def test_the_photo_on_screen_stays_only_if_the_parser_is_sure_that_it_will_do(parsed, request_, chance, stays):
+    gallery = parsed(["beach", "beach sand dog", "beach sand boat"], chances={"beach": chance})
+    assert (Session(gallery, "beach", editor).ask(request_).hit.id == "beach") == stays
+
+
+def test_the_photo_on_screen_stays_if_no_other_has_the_thing_either(parsed):
+    assert Session(parsed(["beach", "beach sand", "kitchen"]), "beach", editor).ask("+dog").hit.id == "beach"
+
+
+def test_near_duplicates_are_one_hit_which_the_photo_on_screen_leads(parsed):
+    gallery = parsed(["beach dog", "beach dog'", "beach dog''", "forest dog"])
+    hits = Session(gallery, "beach dog'", editor).ask("+dog").hits
+    assert [(hit.id, hit.burst) for hit in hits] == [("beach dog'", ("beach dog", "beach dog''")), ("forest dog", ())]
+
+
+def test_likes_combine_and_a_rejection_counts_against_its_like(parsed):
+    searcher = searcher_of(parsed(["kitchen", "beach", "horse", "beach sand", "horse cow", "horse beach"]))
+
+    def best(**marked):
+        return searcher.search(Query(Graph(), look="kitchen", **marked), 1, without=["kitchen", "beach", "horse"])[0].id
+
+    assert [best(liked=("beach",)), best(liked=("beach", "horse"))] == ["beach sand", "horse beach"]
+    assert [best(rejected=(id,)) for id in ("beach", "horse")] == ["horse cow", "beach sand"]
+
+
+def test_a_search_does_not_drift_from_where_it_began(parsed):
+    searcher = searcher_of(parsed(["beach sand", "forest dog", "forest dog boat", "beach sand dog boat"]))
+    query, rows = Query(Graph(), look="forest dog"), np.array([2, 3])
+    drifted, held = (
+        np.diff(searcher.distances(each, rows)) for each in (query, replace(query, earlier=("beach sand",)))
     )
-    monkeypatch.setattr(photos, "embed_word", lambda word: embed_word("piano" if word == "harpsichord" else word))
-    assert Session(gallery, "beach", editor).ask("+harpsichord").hit.id == "piano"
+    assert held < drifted - 0.2
 
 
-def test_a_detail_that_the_parser_missed_is_judged_by_the_embedding(make_gallery):
-    car, colours = Graph((Object(0, "car"),)), ["white", "blue", "red", "green"]
-    pictures = {each: Picture(each, car, look=look("car", f"{each} thing"), presence=np.ones(1)) for each in colours}
-    gallery = make_gallery(pictures, costs="photos", vocabulary=["car"])
-    hit = Session(gallery, editor=lambda *_: Graph((Object(0, "car", ("red",)),))).ask("a red car").hit
-    assert hit.id == "red" and [str(wish) for wish in hit.missed] == ["a red car"]
-
-
-def parsed(make_gallery, scenes, names):
-    pictures = {
-        each: Picture(each, Graph(), look=look(*each.split()), presence=np.array([name in each for name in names]))
-        for each in scenes
-    }
-    return make_gallery(pictures, costs="photos", vocabulary=names)
-
-
-def test_a_search_does_not_drift_from_where_it_began(make_gallery):
-    scenes = ["beach sand ocean", "forest dog", "forest dog boat", "beach sand ocean dog boat"]
-    session = Session(parsed(make_gallery, scenes, ["dog", "boat"]), scenes[0], editor)
-    session.ask("+dog")
-    session.pick("forest dog")
-    drifted = Session(session.gallery, "forest dog", editor)
-    gaps = [
-        {hit.id: hit.distance for hit in each.ask("+boat").hits}["beach sand ocean dog boat"]
-        for each in (session, drifted)
-    ]
-    assert gaps[0] < gaps[1] - 0.2
-
-
-def test_the_wanted_look_leans_towards_a_wish_and_away_from_an_absence(make_gallery):
-    gallery = parsed(make_gallery, ["kitchen", "cake", "bus", "boat ocean", "boat lake", "boat beach"], ["boat"])
-    wishes = [Wish.absence("boat")], [], [Wish("boat", objects=(0,))]
-    looks = [
-        wanted_look(Query(Graph(), tuple(each), "kitchen"), gallery, searcher_of(gallery).beliefs) for each in wishes
-    ]
-    assert np.linalg.norm(looks, axis=1) == pytest.approx(1)
+def test_the_wanted_look_leans_towards_a_wish_and_away_from_an_absence(parsed):
+    gallery = parsed(["kitchen", "cake", "bus", "boat ocean", "boat lake", "boat beach"], ["boat"])
+    wishes, searcher = ([Wish.absence("boat")], [], [Wish.thing("boat", 0)]), searcher_of(gallery)
+    queries = [Query(Graph(), tuple(each), "kitchen") for each in wishes]
+    looks = [wanted_look(query, gallery, searcher.beliefs, searcher.costs) for query in queries]
     assert np.all(np.diff(looks @ look("ocean")) > 0.02)
+
+
+@pytest.fixture
+def large(make_gallery, monkeypatch, tmp_path):
+    """5,000 photos of three things each, with confidences that their looks say nothing of."""
+    monkeypatch.setenv("SCENEHOP_CACHE", str(tmp_path))
+    rng, names = np.random.default_rng(0), ["beach", "kitchen", "horse", "bus", "cake", "forest", "boat", "cow", "bed"]
+    looks = np.array([look(name) for name in names], np.float32)
+    looks = looks[rng.integers(len(names), size=(5000, 3))].sum(axis=1) + 0.02 * rng.normal(size=(5000, looks.shape[1]))
+    pictures = {str(n): Picture(str(n), Graph(), {}, unit(each), rng.random(2) ** 9) for n, each in enumerate(looks)}
+    return make_gallery(pictures, costs="photos", vocabulary=["lamp", "dog"])
+
+
+QUERIES = [
+    Query(Graph(), words=(Words("a horse and a boat on the beach", 1),), leans=False),
+    Query(Graph(), (Wish.thing("lamp", 0), Wish.absence("dog")), look="7"),
+    Query(Graph(), (Wish.thing("dog", 0, 2),), words=(Words("a cake in bed", 1),), look="9", liked=("11",)),
+]
+
+
+@pytest.mark.parametrize("among", [None, np.arange(0, 5000, 2)])
+def test_the_shortlist_holds_the_best_by_words_look_and_confidences(large, monkeypatch, among):
+    monkeypatch.setattr("scenehop.retrieval.search._MANY", 1000)
+    searcher, rows = searcher_of(large), np.arange(5000) if among is None else among
+    for query in QUERIES:
+        assert len(searcher._candidates(searcher.ranking(query), 1, among)) < 1000
+        best = rows[searcher.distances(query, rows).argmin()]
+        assert ids(searcher.search(query, 1, among=among)) == [str(best)]
+
+
+def test_a_very_large_gallerys_bits_are_made_once(large, monkeypatch):
+    monkeypatch.setattr(look_shortlist, "_KEPT_FROM", 1000)
+    first = searcher_of(large).search(QUERIES[1])
+    monkeypatch.delattr(look_shortlist.LookShortlist, "_codes")
+    assert searcher_of(Gallery.open(large.folder)).search(QUERIES[1]) == first

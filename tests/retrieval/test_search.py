@@ -80,17 +80,6 @@ def test_a_count_is_not_taken_for_a_detail_that_shares_one_of_its_bits(make_gall
     assert searcher_of(gallery).search(query, 1)[0].id == "two"
 
 
-def test_a_large_gallery_of_photos_loses_neither_the_look_nor_what_is_too_weak_to_draw(make_gallery):
-    rng = np.random.default_rng(0)
-    looks = rng.normal(size=(6000, 8))
-    looks /= np.linalg.norm(looks, axis=1, keepdims=True)
-    pictures = {str(n): Picture(str(n), scene("room"), {}, look, rng.random(1) ** 9) for n, look in enumerate(looks)}
-    searcher = searcher_of(make_gallery(pictures, costs="photos", vocabulary=["lamp"]))
-    for start, wishes in itertools.product(["5990", "5991", "5992"], [(), (Wish("lamp", objects=(1,)),)]):
-        query = Query(scene("room"), wishes, start)
-        assert searcher.search(query, 3) == searcher.search(query, 3, among=np.arange(6000))
-
-
 def test_stopping_early_on_hopeless_candidates_changes_no_hit(large):
     rng, rows = random.Random(2), np.arange(1500)
     for query in (random_query(rng) for _ in range(20)):
@@ -156,6 +145,28 @@ def test_plain_costs_equal_brute_force(tmp_path_factory, query, picture):
     mappings = [images for images in every if len(set(filter(None, images))) == sum(map(bool, images))]
     hit = searcher_of(Gallery.open(folder)).search(Query(query), 1)[0]
     assert hit.distance == pytest.approx(min(plain_cost(query, picture, images) for images in mappings), abs=1e-5)
+
+
+def test_the_plain_shortlist_finds_what_a_full_scan_finds(make_gallery):
+    rng = random.Random(0)
+
+    def things(count):
+        kinds = ["cube", "sphere", "cylinder"], ["red", "blue", "green", "gray"], ["small", "large"]
+        return ["/".join(map(rng.choice, kinds)) for _ in range(count)]
+
+    gallery = make_gallery({str(n): scene(*things(rng.randint(2, 5))) for n in range(3000)}, costs="crir")
+    searcher, every = searcher_of(gallery), np.arange(len(gallery))
+    queries = [Query(gallery[str(n)]) for n in range(10)] + [Query(scene(*things(3))) for _ in range(20)]
+    assert len(searcher._candidates(searcher.ranking(queries[0]), 1, None)) < 100
+    gaps = [searcher.search(query, 1)[0].distance - searcher.distances(query, every).min() for query in queries]
+    assert max(gaps[:10]) == 0 and sum(gap < 1e-6 for gap in gaps) >= 28
+
+
+def test_under_plain_costs_a_hit_says_which_wishes_it_meets(make_gallery):
+    wishes = Wish.attribute("object", "red", 0), Wish.attribute("sphere", "green", 1), Wish.absence("cylinder")
+    gallery = make_gallery({"it": scene("cube/red", "sphere/blue")}, costs="crir")
+    hit = searcher_of(gallery).search(Query(scene("object/red", "sphere/green"), wishes))[0]
+    assert (hit.met, hit.missed) == (wishes[::2], wishes[1:2])
 
 
 def test_under_plain_costs_what_a_query_leaves_open_is_free(make_gallery):

@@ -62,7 +62,6 @@ def embedded(monkeypatch):
         return np.array([vector(image.tobytes()) for image in images])
 
     monkeypatch.setattr(photos, "embed_pictures", embed_pictures)
-    monkeypatch.setattr(photos, "embed_word", lambda word: vector(word.encode()))
     return seen
 
 

@@ -14,7 +14,6 @@ from scenehop.gallery.pictures import Photo, open_photo
 from scenehop.gallery.store import Picture, Store
 from scenehop.graph import Graph
 from scenehop.models.embedders import embedder_of
-from scenehop.models.texts import embed_name
 from scenehop.scenes.photos.own_parser import OwnParser
 from scenehop.scenes.photos.steps import embedding_step, parser_step, with_steps
 
@@ -50,9 +49,6 @@ def parse_upload(data: bytes, gallery: Store | None = None, parser: OwnParser | 
     return with_steps(parse_photos([photo]), [photo.image], steps)[0]
 
 
-embed_word = embed_name
-
-
 def embed_pictures(images: Iterable[Image.Image]) -> NDArray[np.float32]:
     """Unit looks, [pictures, width]."""
     from scenehop.models.siglip import vision
@@ -65,7 +61,9 @@ def embed_pictures(images: Iterable[Image.Image]) -> NDArray[np.float32]:
 
 def embed_images(images: Sequence[Image.Image]) -> list[Picture]:
     """What a gallery of given graphs keeps of each image. The caller sets the ids and the graphs."""
-    return list(map(_measured, (Picture("", Graph(), look=look) for look in embed_pictures(images)), images))
+    from scenehop.scenes.photos.parser import embed
+
+    return list(map(_measured, embed([image.convert("RGB") for image in images]), images))
 
 
 def measure_images(images: Sequence[Image.Image]) -> list[Picture]:

@@ -31,15 +31,15 @@ def _columns(classes: tuple[str, ...]) -> dict[int, str]:
     return {n: name for n, name in named.items() if name in vocabulary.names()}
 
 
-def joint_odds(view: View, found: Detections, classes: Sequence[str]) -> Array:
-    """A broader word is at least as likely as a class, and a narrower one at most."""
-    odds, columns = view.odds.copy(), vocabulary.columns()
+def joint_odds(in_view: Array, found: Detections, classes: Sequence[str]) -> Array:
+    """Joins SigLIP's log odds with DETR's. A broader word is at least as likely as a class, and a narrower one at most."""
+    odds, columns = in_view.copy(), vocabulary.columns()
     detected = logit(found.chances.max(axis=0).clip(1e-3, 1 - 1e-3))
     named = _columns(tuple(classes))
     for n, name in named.items():
-        seen = view.odds[columns[name]]
+        seen = in_view[columns[name]]
         # Where DETR says "dining table" or "handbag", SigLIP bears it out by seeing a table or a bag.
-        roughly = [view.odds[columns[each]] for each in lexicon.names().senses(name)[1:2] if each in vocabulary.names()]
+        roughly = [in_view[columns[each]] for each in lexicon.names().senses(name)[1:2] if each in vocabulary.names()]
         agreed = max([seen, *(each - _BROADER for each in roughly)])
         odds[columns[name]] = max(_OF_VIEW * agreed + _OF_DETECTOR * detected[n] + _OFFSET, seen - _VETO)
     for name in named.values():

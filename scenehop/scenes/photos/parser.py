@@ -1,6 +1,7 @@
 """Pixels to a scene graph, a look, and a confidence for every name.
 
-The quick pass is one SigLIP pass. The refining pass adds DETR's instances, and a closer look at the largest people.
+The quick pass is one SigLIP pass. The refining pass adds a sharper one, DETR's instances, and a closer look at the
+largest people. The look is from the first pass either way, so it can be compared with any other gallery's.
 """
 
 from collections.abc import Sequence
@@ -16,12 +17,14 @@ from scenehop.models import siglip
 from scenehop.scenes.photos import detector, vocabulary
 from scenehop.scenes.photos.instances import distinct, instances, joint_odds
 from scenehop.scenes.photos.makeup import whole_look
-from scenehop.scenes.photos.regions import View
+from scenehop.scenes.photos.regions import View, region_arrays
 from scenehop.scenes.photos.relations import relate
 from scenehop.scenes.photos.things import Array, Thing, area, grown, inside, within
 
-_LIKELY = 0.5  # the chance from which a detected thing is drawn
-_SURE = 0.62  # and one that only SigLIP saw
+_LIKELY = 0.5
+_DETECTED = 0.6  # the chance from which a detected thing is drawn
+_SURE = 0.68  # and one that only SigLIP saw
+_SHARPER = 320  # pixels a side; the model was trained at 224, and does worse again at 384
 _BY_NAME = 0.8  # how often a thing that is there has the right narrow name
 _MOST_THINGS = 24
 _CLOSE_UPS, _CLOSE_UP_SIDE, _SMALLEST_PERSON = 3, 160, 0.012
@@ -31,21 +34,28 @@ _WORN = "clothing", "accessory"
 
 
 def parse(images: Sequence[Image.Image], *, refined: bool) -> list[Picture]:
-    """Their ids are empty."""
+    """Parses each image into a Picture. The caller sets the ids."""
     views = _views(images, siglip.SIDE)
-    odds = [view.odds for view in views]
+    looks, odds = [view.look for view in views], [view.odds - vocabulary.thresholds() for view in views]
     detected: list[list[Thing]] = [[] for _ in images]
     if refined:
-        model = detector.detector()
+        model, first, views = detector.detector(), views, _views(images, _SHARPER)
         for n, found in enumerate(model.detect(images)):
-            odds[n] = joint_odds(views[n], found, model.classes)
-            detected[n] = instances(views[n], found, model.classes, odds[n], _LIKELY)
+            odds[n] = joint_odds((first[n].odds + views[n].odds) / 2, found, model.classes) - vocabulary.thresholds()
+            detected[n] = instances(views[n], found, model.classes, odds[n], _DETECTED)
     people = [(n, person) for n, things in enumerate(detected) for person in _main_people(things)]
     close_ups = _views([_crop(images[n], person) for n, person in people], _CLOSE_UP_SIDE)
     closer: list[dict[Thing, View]] = [{} for _ in images]
     for (n, person), view in zip(people, close_ups, strict=True):
         closer[n][person] = view
-    return list(map(_picture, views, odds, detected, closer))
+    return list(map(_picture, views, looks, odds, detected, closer))
+
+
+def embed(images: Sequence[Image.Image]) -> list[Picture]:
+    """The look and the regions of each image, for a gallery of given graphs. The caller sets ids and graphs."""
+    vision = siglip.vision()
+    looks = [(vision.look(patches).cpu().numpy(), patches) for patches in vision.see(images)]
+    return [Picture("", Graph(), look=look, arrays=region_arrays(vision, patches, look)) for look, patches in looks]
 
 
 def _views(images: Sequence[Image.Image], side: int) -> list[View]:
@@ -67,9 +77,12 @@ def _crop(image: Image.Image, thing: Thing) -> Image.Image:
     return image.crop((int(left), int(top), int(right) + 1, int(bottom) + 1))
 
 
-def _picture(view: View, odds: Array, detected: list[Thing], closer: dict[Thing, View]) -> Picture:
+def _picture(view: View, embedding: Array, odds: Array, detected: list[Thing], closer: dict[Thing, View]) -> Picture:
+    columns, (as_setting, settings) = vocabulary.columns(), view.settings()
     things = distinct(detected, view.things(odds, _SURE))
     things = [thing for thing in things if not any(_is_on(thing, person) for person in closer if thing not in detected)]
+    if any(thing.is_a("building") for thing in things) and as_setting[columns["outdoors"]] > _LIKELY:
+        things = [thing for thing in things if thing.name != "window"]  # they are parts of the building
     things = sorted(things, key=lambda thing: -thing.score * area(thing.box) ** 0.25)[:_MOST_THINGS]
     _describe([thing for thing in things if thing not in closer], view)
     for person in [thing for thing in things if thing in closer]:
@@ -80,8 +93,6 @@ def _picture(view: View, odds: Array, detected: list[Thing], closer: dict[Thing,
         if thing.name == "sky" and any(other.name == "cloud" for other in things):
             thing.attributes.append("cloudy")
 
-    columns = vocabulary.columns()
-    as_setting, settings = view.settings()
     presence = np.maximum(expit(odds), as_setting)
     for thing in things:  # a name that is drawn is likely, however narrow
         drawn = [columns[sense] for sense in lexicon.names().senses(thing.name)]
@@ -93,8 +104,9 @@ def _picture(view: View, odds: Array, detected: list[Thing], closer: dict[Thing,
         for n, name in enumerate(settings)
     ]
     relations = tuple(Relation(ids[a], predicate, ids[b]) for a, predicate, b in relate(things))
-    look = whole_look(view.look, presence, view.shares, detected)
-    return Picture("", Graph(tuple(objects), relations), look=look, presence=presence.astype(np.float16))
+    look = whole_look(embedding, presence, view.shares, detected)
+    graph, arrays = Graph(tuple(objects), relations), view.arrays(embedding)
+    return Picture("", graph, look=look, presence=presence.astype(np.float16), arrays=arrays)
 
 
 def _object(id: int, thing: Thing, chance: float) -> Object:

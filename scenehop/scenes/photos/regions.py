@@ -11,11 +11,12 @@ import torch
 from scipy import ndimage, sparse
 from scipy.special import expit, softmax
 
+from scenehop.gallery import regions
 from scenehop.language import lexicon
 from scenehop.models import texts
 from scenehop.models.siglip import Patches, Vision
 from scenehop.scenes.photos import vocabulary
-from scenehop.scenes.photos.things import Array, Thing
+from scenehop.scenes.photos.things import Array, Thing, coverage
 from scenehop.scenes.photos.vocabulary import Question
 
 _SHARPNESS = 55  # of the softmax; the model's own, about 110, suits whole captions and not a region's names
@@ -34,8 +35,8 @@ class _Names:
     def __init__(self) -> None:
         names, columns, senses = vocabulary.names(), vocabulary.columns(), lexicon.names().senses
         self.words = list(columns)
-        vectors = torch.from_numpy(np.array([texts.shipped()[name] for name in names]))
-        vectors -= vectors.mean(0)
+        self.embeddings = np.array([texts.shipped()[name] for name in names])
+        vectors = torch.from_numpy(self.embeddings - self.embeddings.mean(axis=0))
         lengths = vectors.norm(dim=1, keepdim=True)
         self.vectors = (vectors * lengths.mean() / lengths).T.contiguous()  # else plain words would never win
         mentions = dict(vocabulary.table("mentions.tsv"))
@@ -77,6 +78,12 @@ def likeness(a: str, b: str) -> float:
     return float(one @ other / (one @ one))
 
 
+def region_arrays(vision: Vision, patches: Patches, whole: Array) -> dict[str, np.ndarray]:
+    """What a gallery keeps of a photo's regions, beside its embedding `whole`."""
+    masks = torch.from_numpy(np.array([coverage(box, patches.side) for box in regions.BOXES], np.float32))
+    return regions.stored(whole, vision.pool(patches, masks, _FOCUS).cpu().numpy(), _names().embeddings)
+
+
 class View:
     """One pass of the model over a photo, or over a close-up of a person, in which only what they have is named."""
 
@@ -84,8 +91,8 @@ class View:
         self._vision, self._patches, self.side = vision, patches, patches.side
         self.look: Array = vision.look(patches).cpu().numpy()
         names, windows = _names(), [_windows(self.side, width) for width in (1, 2, 4)]
-        regions = vision.pool(patches, torch.cat(windows), _FOCUS)
-        cosines = (regions.to(vision.dtype) @ names.vectors.to(regions.device, vision.dtype)).float().cpu()
+        pooled = vision.pool(patches, torch.cat(windows), _FOCUS)
+        cosines = (pooled.to(vision.dtype) @ names.vectors.to(pooled.device, vision.dtype)).float().cpu()
         prior = np.where(names.is_place | (names.is_person & close_up), -np.inf, names.prior)
         votes = (_SHARPNESS * cosines + torch.from_numpy(prior)).softmax(1)
         self._votes = np.ascontiguousarray(votes.numpy().T)  # [names, regions]
@@ -139,6 +146,9 @@ class View:
         kinds = [names.words[n] for n in enough if vocabulary.basic(names.words[n]) == vocabulary.basic(name)]
         kinds = [kind for kind in kinds if lexicon.names().is_a(kind, name)]
         return max([name, *kinds], key=lambda kind: len(lexicon.names().senses(kind)))
+
+    def arrays(self, whole: Array) -> dict[str, np.ndarray]:
+        return region_arrays(self._vision, self._patches, whole)
 
     def embed(self, masks: list[Array]) -> Array:
         return self._vision.pool(self._patches, torch.from_numpy(np.array(masks, np.float32)), _FOCUS).cpu().numpy()

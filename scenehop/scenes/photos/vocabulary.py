@@ -7,13 +7,16 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from scenehop.assets import ASSETS, read_table
 from scenehop.language import lexicon
 from scenehop.models import texts
 
 FOLDER = ASSETS / "photos"
 _DRAWN = "thing", "stuff"
-_PARSER = 1  # raise it when the code parses differently, so that galleries are parsed again
+_PARSER = 2  # raise it when the code parses differently, so that galleries are parsed again
 
 
 class Name(NamedTuple):
@@ -73,6 +76,13 @@ def columns() -> dict[str, int]:
     settings = [answer for each in questions().values() if not each.of for answer in each.answers if answer[0] != "_"]
     broader = (sense for name in names() for sense in lexicon.names().senses(name)[1:])
     return {name: column for column, name in enumerate(dict.fromkeys([*names(), *settings, *broader]))}
+
+
+@cache
+def thresholds() -> NDArray[np.float32]:
+    """For each column, the models' log odds at which it is as likely as not. They see a hill in every mountain."""
+    chosen = {name: float(threshold) for name, threshold in table("thresholds.tsv")}
+    return np.array([chosen.get(basic(name), 0) for name in columns()], np.float32)
 
 
 @cache
