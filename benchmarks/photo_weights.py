@@ -76,7 +76,10 @@ def requested(path: Path, gallery: Gallery, editor: Editor | str | None) -> Iter
     start = photo_search.searching(gallery, kept, editor)
     cases = photo_search.composed_cases(labels, random.Random(SEED), 100)
     photo_search.score_composed(cases, start)
-    yield from (Case(f"{gallery.name}: composed", gallery, s.turns[-1], case[3]) for s, case in zip(sessions, cases))
+    yield from (
+        Case(f"{gallery.name}: composed", gallery, s.turns[-1], case[3])
+        for s, case in zip(sessions, cases, strict=True)
+    )
     sessions.clear()
     photo_search.score_dialogue(labels, random.Random(SEED), 200, start)
     for session, target in zip(sessions, photo_search.targets(labels, random.Random(SEED), 200), strict=True):

@@ -1,12 +1,16 @@
-"""Whole turns on `sketches`: their time, and how often the shortlist's first hit is as near as a full scan's.
+"""Whole turns: their time, and how often the shortlist's first hit is as near as a full scan's.
 
-python benchmarks/turns.py [--pictures 1000000] [--peer]
+    python benchmarks/turns.py [--pictures 1000000] [--peer] [--json]
+    python benchmarks/turns.py --photos GALLERY [--said descriptions.jsonl] [--pictures N] [--peer] [--json]
 
-A simulated visitor takes five turns a search. Half the requests are the page's own suggestions, and the others name
-things drawn at random from the whole gallery, so that many have no exact answer.
+It searches `sketches`, or with --photos as many photos as asked for, made by varying that gallery's. They take 14 kB
+each in the cache folder. A simulated visitor takes five turns a search. Half the requests are the page's own
+suggestions, and the others name things drawn at random from the whole gallery, so that many have no exact answer. On
+photos half of all requests are descriptions instead: people's own from --said, or else made from a photo's graph.
 """
 
 import argparse
+import json
 import random
 import resource
 import statistics
@@ -14,31 +18,62 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+from photo_weights import read_descriptions
 
-from scenehop import Gallery, Picture, Session, Turn
+from scenehop import Gallery, Graph, Picture, Session, Turn
 from scenehop.cache import cache_folder
 from scenehop.gallery.store import MANIFEST, write
 from scenehop.language import lexicon
 from scenehop.retrieval.search import searcher_of
 from scenehop.scenes import sketches
 
+NOISE = 0.3  # the length of what is added to a look, so that a photo's variants are look-alikes and not duplicates
 
-def gallery_of(pictures: int) -> Gallery:
-    built_in = Gallery.open("sketches")
-    if pictures == len(built_in):
-        return built_in
-    folder = cache_folder() / f"sketches-{sketches.VERSION}-{pictures}.gallery"
+
+def gallery_of(pictures: int, photos: Path | None = None) -> Gallery:
+    source = Gallery.open(photos or "sketches")
+    if pictures == len(source):
+        return source
+    folder = cache_folder() / f"{source.name}-{source.version}-{pictures}.gallery"
     if not (folder / MANIFEST).exists():
-        write(folder, (Picture(*scene) for scene in sketches.scenes(pictures)), built_in.about)
+        made = varied(source, pictures) if photos else (Picture(*scene) for scene in sketches.scenes(pictures))
+        write(folder, made, source.about)
+        Session(Gallery.open(folder)).ask("a dog")  # a very large gallery's first search leaves its index on disk
         sys.exit(subprocess.call([sys.executable, *sys.argv]))  # so that making it does not count towards the memory
     return Gallery.open(folder)
 
 
+def varied(source: Gallery, count: int) -> Iterator[Picture]:
+    """Each is one of the gallery's photos with up to 40% of another blended in, and noise."""
+    rng, records = np.random.default_rng(0), [source.record(id) for id in source]
+    looks, presence = source.looks, None if source.presence is None else source.presence.astype(np.float32)
+    for start in range(0, count, 1000):
+        own = np.arange(start, min(start + 1000, count)) % len(source)
+        other, share = rng.integers(len(source), size=len(own)), 0.4 * rng.random((len(own), 1), np.float32)
+        noise = rng.standard_normal((len(own), looks.shape[1]), np.float32) * NOISE * looks.std(axis=0)
+        blends = (1 - share) * looks[own] + share * looks[other] + noise / np.linalg.norm(looks.std(axis=0))
+        blends /= np.linalg.norm(blends, axis=1, keepdims=True)
+        chances = [None] * len(own) if presence is None else (1 - share) * presence[own] + share * presence[other]
+        for n, row in enumerate(own.tolist()):
+            info = records[row].info | {"file": source.ids[row]}
+            yield replace(records[row], id=f"{start + n}.jpg", info=info, look=blends[n], presence=chances[n])
+
+
+def description(rng: random.Random, graph: Graph) -> str:
+    """A sentence about a few of a picture's things."""
+    phrases = {item.id: lexicon.with_article(" ".join([*item.attributes[:1], item.name])) for item in graph.objects}
+    facts = [f"{phrases[each.subject]} {each.predicate} {phrases[each.object]}" for each in graph.relations]
+    things = list(phrases.values()) or ["a view"]
+    return f"{rng.choice(facts or things)}, with {rng.choice(things)} in the background"
+
+
 def request(rng: random.Random, session: Session) -> str:
     graph, elsewhere = session.screen.graph, session.gallery[rng.choice(session.gallery.ids)]
-    new = rng.choice(elsewhere.objects).name
+    new = rng.choice(elsewhere.objects).name if elsewhere.objects else "dog"
     if not graph.objects:
         names = {item.id: lexicon.with_article(item.name) for item in elsewhere.objects}
         scenes = [f"{names[each.subject]} {each.predicate} {names[each.object]}" for each in elsewhere.relations]
@@ -58,12 +93,16 @@ def request(rng: random.Random, session: Session) -> str:
     )
 
 
-def turns(gallery: Gallery, searches: int, seed: int) -> Iterator[tuple[Turn, float]]:
+def turns(gallery: Gallery, searches: int, seed: int, said: list[str] | None = None) -> Iterator[tuple[Turn, float]]:
     rng = random.Random(seed)
     for _ in range(searches):
         session = Session(gallery, rng.choice([None, rng.choice(gallery.ids)]))
         for _ in range(5):
-            text, start = request(rng, session), time.perf_counter()
+            if gallery.looks is not None and rng.random() < 0.5:
+                text = rng.choice(said) if said else description(rng, gallery[rng.choice(gallery.ids)])
+            else:
+                text = request(rng, session)
+            start = time.perf_counter()
             turn = session.ask(text)
             turn.diff  # noqa: B018
             yield turn, time.perf_counter() - start
@@ -71,17 +110,17 @@ def turns(gallery: Gallery, searches: int, seed: int) -> Iterator[tuple[Turn, fl
 
 def peer_seconds(pictures: int, requests: list[str]) -> list[float]:
     """SigLIP 2's text tower in its fastest precision, then a flat FAISS index, whose speed no vectors change."""
-    import faiss
     import torch
     from transformers import AutoTokenizer, SiglipTextModel
 
     from scenehop.models.pretrained import fastest_dtype, fetch
+    from scenehop.retrieval.indexes import faiss
 
     folder = fetch("google/siglip2-base-patch16-224")
     tokenizer = AutoTokenizer.from_pretrained(folder)
     tower = SiglipTextModel.from_pretrained(folder, dtype=fastest_dtype(torch.device("cpu")))
     index = faiss.IndexFlatIP(tower.config.hidden_size)
-    index.add(np.random.default_rng(0).random((pictures, index.d), np.float32))
+    index.add(np.resize(np.random.default_rng(0).random((1000, index.d), np.float32), (pictures, index.d)))
     seconds = []
     with torch.inference_mode():
         for text in requests:
@@ -92,33 +131,63 @@ def peer_seconds(pictures: int, requests: list[str]) -> list[float]:
     return seconds
 
 
+def as_near_as_a_scan(gallery: Gallery, turn: Turn) -> bool:
+    searcher = searcher_of(gallery)
+    ranking = searcher.ranking(turn.query)
+    nearest = ranking.nearest(ranking.candidates(np.arange(len(gallery))), 1)
+    return bool(turn.hits[0].distance <= nearest.distances[0] + 1e-4)
+
+
+def own_memory() -> float | None:
+    """Gigabytes that the process holds besides mapped files, which the system takes back when it needs to. On Linux."""
+    status = Path("/proc/self/status")
+    return int(status.read_text().partition("RssAnon:")[2].split()[0]) / 2**20 if status.exists() else None
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--photos", type=Path, metavar="GALLERY", help="a gallery with embeddings to vary")
+    parser.add_argument("--said", type=Path, help="PhotoBook's descriptions or COCO's captions")
     parser.add_argument("--pictures", type=int, default=100_000)
-    parser.add_argument("--searches", type=int, default=100)
+    parser.add_argument("--searches", type=int, default=40)
+    parser.add_argument("--scans", type=int, default=100, help="turns that are checked against a full scan")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--peer", action="store_true", help="also time a SigLIP 2 text search of as many pictures")
+    parser.add_argument("--json", action="store_true", help="end with a line of all the figures")
     args = parser.parse_args()
+    if args.photos and Gallery.open(args.photos).looks is None:
+        parser.error(f"{args.photos} has no embeddings.")
 
-    folder = gallery_of(args.pictures).folder
-    Session(Gallery.open("sketches")).ask("a dog")  # loads the editor and the compiled code
+    folder = gallery_of(args.pictures, args.photos).folder
+    Session(Gallery.open(args.photos or "sketches")).ask("a wet dog on a mat")  # loads the models and the compiled code
     start = time.perf_counter()
     gallery = Gallery.open(folder)
     Session(gallery).ask("a dog")
-    print(f"{len(gallery):,} pictures: opened and first turn taken in {time.perf_counter() - start:.2f} s")
+    figures = {"pictures": len(gallery), "open_s": time.perf_counter() - start}
+    print(f"{len(gallery):,} pictures: opened and first turn taken in {figures['open_s']:.2f} s")
 
-    taken, seconds = zip(*turns(gallery, args.searches, args.seed), strict=True)
-    median, slow = statistics.median(seconds), statistics.quantiles(seconds, n=20)[-1]
-    print(f"A turn: median {median * 1e3:.1f} ms, 95% under {slow * 1e3:.1f} ms, over {len(taken)} turns")
-    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
+    said = [text for each in read_descriptions(args.said).values() for text in each] if args.said else None
+    taken, seconds = zip(*turns(gallery, args.searches, args.seed, said), strict=True)
+    figures |= {"median_ms": 1e3 * statistics.median(seconds), "p95_ms": 1e3 * np.percentile(seconds, 95)}
+    print(f"A turn: median {figures['median_ms']:.1f} ms, 95% under {figures['p95_ms']:.1f}, over {len(taken)} turns")
+    figures["peak_gb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (
+        30 if sys.platform == "darwin" else 20
+    )
+    print(f"Peak memory: {figures['peak_gb']:.2f} GB")
+    if own := own_memory():
+        figures["own_gb"] = own
+        print(f"Without mapped files: {own:.2f} GB")
 
-    answered, every = [turn for turn in taken if turn.hit], np.arange(len(gallery))
-    scans = [searcher_of(gallery).search(turn.query, 1, among=every, without=turn.before.seen)[0] for turn in answered]
-    as_near = [turn.hits[0].distance <= scan.distance + 1e-5 for turn, scan in zip(answered, scans, strict=True)]
-    print(f"First hit as near as a full scan's: {100 * statistics.mean(as_near):.1f}% of {len(answered)} turns")
+    if answered := [turn for turn in taken if turn.hit][: args.scans]:
+        figures["as_a_scan"] = 100 * statistics.mean(as_near_as_a_scan(gallery, turn) for turn in answered)
+        print(f"First hit as near as a full scan's: {figures['as_a_scan']:.1f}% of {len(answered)} turns")
     if args.peer:
-        peer = statistics.median(peer_seconds(len(gallery), [turn.request for turn in taken[:100]]))
-        print(f"SigLIP 2 text search: median {peer * 1e3:.1f} ms, {peer / median:.1f} times as long")
+        figures["peer_ms"] = peer = 1e3 * statistics.median(
+            peer_seconds(len(gallery), [t.request for t in taken[:100]])
+        )
+        print(f"SigLIP 2 text search: median {peer:.1f} ms, {peer / figures['median_ms']:.1f} times as long")
+    if args.json:
+        print(json.dumps({name: round(value, 2) for name, value in figures.items()}))
 
 
 if __name__ == "__main__":

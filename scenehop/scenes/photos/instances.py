@@ -32,7 +32,7 @@ def _columns(classes: tuple[str, ...]) -> dict[int, str]:
 
 
 def joint_odds(in_view: Array, found: Detections, classes: Sequence[str]) -> Array:
-    """Joins SigLIP's log odds with DETR's. A broader word is at least as likely as a class, and a narrower one at most."""
+    """Joins SigLIP's log odds with DETR's. A broader word is at least as likely as a class, a narrower at most."""
     odds, columns = in_view.copy(), vocabulary.columns()
     detected = logit(found.chances.max(axis=0).clip(1e-3, 1 - 1e-3))
     named = _columns(tuple(classes))
