@@ -14,6 +14,7 @@ from scenehop.retrieval.labels import Row, Vocabulary
 
 Rows = NDArray[np.int64]
 
+SURE = 0.9  # the belief from which a picture is taken to hold a thing, even if the user has just asked for one
 _SAMPLE = 2048  # pictures that stand for a large gallery in its statistics
 _STANDS_OUT = 3.5  # standard deviations above the gallery's mean at which a name is as likely as not
 _ANYTHING = "thing"
@@ -30,6 +31,8 @@ class Beliefs:
                 self._columns[sense].append(column)
         self.names = set(self._columns)
         self.sample: Rows = np.unique(np.linspace(0, len(store) - 1, _SAMPLE).astype(np.int64))
+        # Among few pictures none can stand out far: this is a little less than the greatest of as many random numbers.
+        self._stands_out = float(np.clip(np.sqrt(2 * np.log(len(store))) - 0.7, 1, _STANDS_OUT))
         self.leaning = lru_cache(256)(self._leaning)
         self._standard = lru_cache(256)(self._standardised)
 
@@ -62,7 +65,7 @@ class Beliefs:
         for each in filter(self._is_embedded, lexicon.alternatives(name)):
             assert store.looks is not None
             direction, mean = self._standard(each)
-            known.append(expit(2 * (store.looks[rows, : len(direction)] @ direction - mean - _STANDS_OUT)))
+            known.append(expit(2 * (store.looks[rows, : len(direction)] @ direction - mean - self._stands_out)))
         return np.max(known, axis=0) if known else None
 
     def _is_embedded(self, name: str) -> bool:

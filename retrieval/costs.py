@@ -39,7 +39,7 @@ COSTS: dict[str, Costs] = {
     "labelled": SoftCosts(look=0.3),
     # Fitted by benchmarks/photo_weights.py.
     "photos": SoftCosts(
-        context=0.6, extra=0.25, look=3.2, words=0.7, names=0.02, described=0.09, detail=0.26, burst=0.97
+        context=0.6, extra=0.25, look=2.5, words=0.7, names=0.02, described=0.09, detail=0.26, burst=0.97
     ),
     "css": PlainCosts(attribute=1 / 3, relation=0.0, places=_CELLS),
     "crir": PlainCosts(attribute=1 / 4, relation=1 / 16),

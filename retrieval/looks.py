@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from scenehop.gallery.store import Store
-from scenehop.retrieval.beliefs import Beliefs
+from scenehop.retrieval.beliefs import SURE, Beliefs
 from scenehop.retrieval.costs import SoftCosts
 from scenehop.retrieval.labels import Row
 from scenehop.retrieval.query import Query
@@ -30,11 +30,10 @@ def wanted_look(query: Query, store: Store, beliefs: Beliefs, costs: SoftCosts) 
         look = np.sum([share * vector for vector, share in parts], axis=0) / weight
         things = {wish.name: wish.absent for wish in query.wishes if wish.is_about_a_thing}
         for name, absent in things.items():
-            if absent or not beliefs.needs_the_model(name):
+            if absent or not (beliefs.needs_the_model(name) or _surely_holds(query.look, name, store, beliefs)):
                 look = look + (-_LEANING if absent else _LEANING) * beliefs.leaning(name)
     elif rejected is not None:
-        weight, look = 1.0, beliefs.sampled_looks.mean(axis=0)
-        return (costs.look * _REJECTED * (look - rejected)).astype(np.float32)
+        return (costs.look * _REJECTED * (beliefs.sampled_looks.mean(axis=0) - rejected)).astype(np.float32)
     else:
         return None
     if rejected is not None:
@@ -52,6 +51,11 @@ def vector_of(look: Look | None, store: Store) -> Row | None:
     vector = np.zeros(width := store.looks.shape[1], np.float32)
     vector[: len(look)] = look[:width]
     return vector / (np.linalg.norm(vector) or 1)
+
+
+def _surely_holds(look: Look | None, name: str, store: Store, beliefs: Beliefs) -> bool:
+    chances = beliefs.of(name, np.array([store.row(look)])) if isinstance(look, str) and look in store else None
+    return chances is not None and bool(chances[0] >= SURE)
 
 
 def _mean(looks: Iterable[Look | None], store: Store) -> Row | None:

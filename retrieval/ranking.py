@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scenehop.gallery.store import Store
 from scenehop.graph.kernel import Floats, Ints
 from scenehop.retrieval import verdict
-from scenehop.retrieval.beliefs import Beliefs, Rows
+from scenehop.retrieval.beliefs import SURE, Beliefs, Rows
 from scenehop.retrieval.costs import WILDCARD, Costs, SoftCosts
 from scenehop.retrieval.labels import Row, Vocabulary
 from scenehop.retrieval.looks import vector_of, wanted_look
@@ -22,7 +22,7 @@ from scenehop.retrieval.wording import Wording
 from scenehop.wish import ANYTHING, Kind, Wish
 
 _PIECE = 2048  # rows whose embeddings are held at a time
-_SURE_OF_THING, _SURE_OF_ABSENCE = 0.9, 0.99  # the chances at which the parser outweighs the user's asking for it
+_SURE_OF_ABSENCE = 0.99  # more than SURE, as a parser misses more things than it makes up
 _DECIDING = 0.15  # of a wish's weight
 _LEAVING = 0.5  # of a wish's weight: a little more than a picture gains by being the one on screen
 _DOUBLE = 0.1  # of a wish's weight: by how much a near-duplicate must be better to take the place of the one on screen
@@ -180,10 +180,10 @@ class Ranking:
         doubts = [0.0]
         for wish, chance in asked:
             if wish.is_about_a_thing:
-                sure = _SURE_OF_ABSENCE if wish.absent else _SURE_OF_THING
+                is_sure = chance >= (_SURE_OF_ABSENCE if wish.absent else SURE)
                 share = 1.0 if wish.absent else costs.described ** self.wording.richness.get(wish.turn, 0.0)
                 # Up to the whole wish, so that it still beats the photos that surely fail, where there are no others.
-                doubts.append(share * (chance < sure) * max(1 + np.log(chance + 1e-9) / costs.surprise, 0))
+                doubts.append(share * (not is_sure) * max(1 + np.log(chance + 1e-9) / costs.surprise, 0))
             elif named.isdisjoint(wish.objects) and verdict.Verdict.at(chance) is not verdict.Verdict.MET:
                 doubts.append(_LEAVING)
         return costs.wish * max(doubts)

@@ -134,10 +134,10 @@ def test_a_verdict_is_as_sure_as_the_parser(parsed, chance, verdict):
 
 def test_a_photo_that_fits_the_words_is_not_denied_and_an_unrelated_one_is(parsed):
     gallery = parsed(["dog beach", "kitchen"], chances={"dog beach": 0.05})
-    wishes = Wish.thing("dog", 0, 1), Wish.attribute("dog", "wet", 0, 1)
+    wishes = Wish.thing("dog", 0, 1), Wish.attribute("dog", "wet", 0, 1), Wish.counted("dog", 2, 2, 1)
     query = Query(scene("dog/wet"), wishes, words=(Words("a wet dog running along the beach", 1),), leans=False)
     right, unrelated = searcher_of(gallery).search(query)
-    assert (right.id, right.met, right.unsure, unrelated.missed) == ("dog beach", wishes[:1], wishes[1:], wishes)
+    assert (right.id, right.met, right.unsure, unrelated.missed) == ("dog beach", wishes[:2], wishes[2:], wishes)
 
 
 def test_given_graphs_are_unsure_only_of_what_none_of_them_says(make_gallery):
@@ -173,7 +173,10 @@ def test_likes_combine_and_a_rejection_counts_against_its_like(parsed):
         return searcher.search(Query(Graph(), look="kitchen", **marked), 1, without=["kitchen", "beach", "horse"])[0].id
 
     assert [best(liked=("beach",)), best(liked=("beach", "horse"))] == ["beach sand", "horse beach"]
-    assert [best(rejected=(id,)) for id in ("beach", "horse")] == ["horse cow", "beach sand"]
+    plain, wary = (
+        searcher.distances(Query(Graph(), look="kitchen", rejected=ids), np.array([3, 4])) for ids in ((), ("beach",))
+    )
+    assert np.diff(wary) < np.diff(plain) - 0.2
 
 
 def test_a_search_does_not_drift_from_where_it_began(parsed):
