@@ -15,6 +15,7 @@ from scenehop.retrieval.looks import wanted_look
 from scenehop.retrieval.query import Query, Words
 from scenehop.retrieval.search import searcher_of
 
+USUAL = np.mean(list(texts.shipped().values()), axis=0)
 UNKNOWN = {"harpsichord": "piano", "plage": "beach"}  # words that only the text model knows
 
 
@@ -23,7 +24,7 @@ def unit(vector):
 
 
 def meaning(*names):
-    return unit(sum(texts.shipped_name(name) - texts.shipped_name("thing") for name in names))
+    return unit(sum(texts.shipped_name(name) - USUAL for name in names))
 
 
 def look(*names):
@@ -66,7 +67,7 @@ def parsed(make_gallery):
         def photo(id):
             things = id.strip("'").split()
             presence = np.array([dict(chances).get(id, 0.98 if name in things else 0.002) for name in names])
-            return Picture(id, Graph(), look=unit(look(*things)), presence=presence)
+            return Picture(id, scene("sky"), look=unit(look(*things)), presence=presence)
 
         return make_gallery({id: photo(id) for id in scenes}, costs="photos", vocabulary=list(names))
 
