@@ -23,6 +23,7 @@ from scenehop.wish import ANYTHING, Kind, Wish
 
 _PIECE = 2048  # rows whose embeddings are held at a time
 _SURE_OF_ABSENCE = 0.99  # more than SURE, as a parser misses more things than it makes up
+_HOPELESS = 0.02  # the chance below which a photo already pays more for a wish than it gains by being on screen
 _DECIDING = 0.15  # of a wish's weight
 _LEAVING = 0.5  # of a wish's weight: a little more than a picture gains by being the one on screen
 _DOUBLE = 0.1  # of a wish's weight: by how much a near-duplicate must be better to take the place of the one on screen
@@ -180,10 +181,10 @@ class Ranking:
         doubts = [0.0]
         for wish, chance in asked:
             if wish.is_about_a_thing:
-                is_sure = chance >= (_SURE_OF_ABSENCE if wish.absent else SURE)
+                is_unsure = _HOPELESS < chance < (_SURE_OF_ABSENCE if wish.absent else SURE)
                 share = 1.0 if wish.absent else costs.described ** self.wording.richness.get(wish.turn, 0.0)
                 # Up to the whole wish, so that it still beats the photos that surely fail, where there are no others.
-                doubts.append(share * (not is_sure) * max(1 + np.log(chance + 1e-9) / costs.surprise, 0))
+                doubts.append(share * is_unsure * max(1 + np.log(chance + 1e-9) / costs.surprise, 0))
             elif named.isdisjoint(wish.objects) and verdict.Verdict.at(chance) is not verdict.Verdict.MET:
                 doubts.append(_LEAVING)
         return costs.wish * max(doubts)
