@@ -18,6 +18,7 @@ from scenehop.retrieval.composition import Composition, Rows, closeness_of
 from scenehop.retrieval.labels import Row, Vocabulary
 from scenehop.retrieval.quality_words import LAYOUT, LOOK, PALETTE, Degree, Quality, Reading, opposite, parts, read
 from scenehop.retrieval.query import Query
+from scenehop.retrieval.verdict import Verdict
 from scenehop.wish import Reference, Wish
 
 _MISSED, _MET = 0.1, 0.5  # the scores up to which a wish is missed, and from which it is met
@@ -46,8 +47,9 @@ class Judgement(NamedTuple):
 class Qualities:
     """Judges the pictures of one store. Any number of threads may use it at once."""
 
-    def __init__(self, store: Store, vocabulary: Vocabulary) -> None:
-        self._store, self._composition = store, Composition(store, vocabulary)
+    def __init__(self, store: Store, vocabulary: Vocabulary, reads_text: bool) -> None:
+        """With `reads_text`, the store's looks begin with an embedding that texts can be compared with."""
+        self._store, self._composition, self._reads_text = store, Composition(store, vocabulary), reads_text
         found = store.arrays.get(pixels.PIXELS)
         self._pixels = found if found is not None and found.shape[1:] == (pixels.WIDTH,) else None
         self._column = lru_cache(16)(self._read_column)
@@ -58,16 +60,12 @@ class Qualities:
         """What each row pays for the query's qualities, in missed wishes."""
         return sum((self._judge(wish, query, rows).costs for wish in query.qualities), np.zeros(len(rows), np.float32))
 
-    def verdicts(self, query: Query, rows: Rows) -> list[tuple[tuple[Wish, ...], tuple[Wish, ...]]]:
-        """For each row, the qualities that it surely has and those that it surely lacks."""
-        scores = {wish: self._judge(wish, query, rows).sure for wish in query.qualities}
-        return [
-            (
-                tuple(wish for wish, each in scores.items() if each[n] >= _MET),
-                tuple(wish for wish, each in scores.items() if each[n] <= _MISSED),
-            )
-            for n in range(len(rows))
-        ]
+    def verdicts(self, query: Query, rows: Rows) -> list[list[Verdict]]:
+        """For each row, a verdict on each of the query's qualities."""
+        scores = np.array([self._judge(wish, query, rows).sure for wish in query.qualities]).reshape(
+            len(query.qualities), len(rows)
+        )
+        return [[*map(_verdict, row)] for row in scores.T.tolist()]
 
     def rare(self, query: Query) -> Rows:
         """Pictures that have the query's qualities, if those are so few that a shortlist might hold none."""
@@ -105,7 +103,7 @@ class Qualities:
         measured = self._measured(reading, seen, subject)
         if measured and not quality.by_sight:
             return (measured,)
-        if self._store.looks is not None:
+        if self._reads_text:
             guessed = self._by_sight(reading, seen)
         else:
             guessed = None if measured else self._by_things(reading, than)
@@ -220,6 +218,10 @@ def _weighed(evidence: tuple[Evidence, ...], rows: Rows) -> Judgement:
     with np.errstate(invalid="ignore"):
         sure = np.nansum(scores[is_sure], axis=0) / (~np.isnan(scores[is_sure])).sum(axis=0)
     return Judgement((weights.max() * np.average(costs, axis=0, weights=weights)).astype(np.float32), sure)
+
+
+def _verdict(score: float) -> Verdict:
+    return Verdict.MET if score >= _MET else Verdict.MISSED if score <= _MISSED else Verdict.UNSURE
 
 
 def _scored(reading: Reading, scale: Quality, values: Row, origin: float) -> Row:

@@ -15,6 +15,7 @@ from scenehop.retrieval.costs import WILDCARD, Costs, SoftCosts
 from scenehop.retrieval.labels import Row, Vocabulary
 from scenehop.retrieval.looks import vector_of, wanted_look
 from scenehop.retrieval.plan import make_plan
+from scenehop.retrieval.qualities import Qualities
 from scenehop.retrieval.query import Query
 from scenehop.retrieval.rerank import Candidates, Pictures, rerank
 from scenehop.retrieval.weights import Term, Weights, plain_weights, soft_weights
@@ -38,10 +39,18 @@ class Ranked(NamedTuple):
 
 class Ranking:
     def __init__(
-        self, query: Query, store: Store, costs: Costs, vocabulary: Vocabulary, beliefs: Beliefs, pictures: Pictures
+        self,
+        query: Query,
+        store: Store,
+        costs: Costs,
+        vocabulary: Vocabulary,
+        beliefs: Beliefs,
+        qualities: Qualities,
+        pictures: Pictures,
     ) -> None:
         self.query, self._store, self._vocabulary, self._beliefs = query, store, vocabulary, beliefs
         self._pictures, self._costs = pictures, costs if isinstance(costs, SoftCosts) else SoftCosts()
+        self._qualities = qualities
         self.wording = Wording(query, store, beliefs, self._costs)
         self.weights = (
             self._soft_weights() if isinstance(costs, SoftCosts) else _judged(plain_weights(query, costs), query)
@@ -64,6 +73,7 @@ class Ranking:
             beliefs[t] = self._beliefs.of(term.part.name, rows)
         for start in range(0, len(rows) if self.wording or self._look is not None else 0, _PIECE):
             offsets[start : start + _PIECE] = self._offsets(rows[start : start + _PIECE])
+        offsets += self._costs.wish * self._qualities.costs(self.query, rows)
         return Candidates(rows, beliefs, offsets)
 
     def chances(self, ranked: Ranked) -> Floats:

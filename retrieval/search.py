@@ -15,6 +15,7 @@ from scenehop.graph import Graph
 from scenehop.retrieval.beliefs import Beliefs, Rows
 from scenehop.retrieval.costs import COSTS, PlainCosts, SoftCosts
 from scenehop.retrieval.labels import Vocabulary
+from scenehop.retrieval.qualities import Qualities
 from scenehop.retrieval.query import Query
 from scenehop.retrieval.ranking import Ranked, Ranking
 from scenehop.retrieval.rerank import TIE, Pictures
@@ -51,6 +52,7 @@ class Searcher:
             raise ScenehopError(f"The gallery {store.folder} asks for the unknown costs {costs!r}. Upgrade Scenehop.")
         self.store, self.costs, self.vocabulary = store, COSTS[costs], Vocabulary(store)
         self.beliefs = Beliefs(store, self.vocabulary)
+        self.qualities = Qualities(store, self.vocabulary, self.beliefs.reads_text)
         self.known = {*self.vocabulary.names.kinds, *self.beliefs.names}  # the names that this gallery tells apart
         self._pictures = Pictures(
             store.packed, store.sizes, store.scores, self.vocabulary.name_rarities, self.vocabulary.counts
@@ -97,7 +99,7 @@ class Searcher:
         return ranking.nearest(ranking.candidates(rows), len(rows)).distances
 
     def ranking(self, query: Query) -> Ranking:
-        return Ranking(query, self.store, self.costs, self.vocabulary, self.beliefs, self._pictures)
+        return Ranking(query, self.store, self.costs, self.vocabulary, self.beliefs, self.qualities, self._pictures)
 
     def _nearest(self, ranking: Ranking, rows: Rows, barred: list[int], k: int, varied: bool) -> list[Hit]:
         rows = rows[~np.isin(rows, barred)]
@@ -116,12 +118,13 @@ class Searcher:
         return self._hits(ranking, ranked, [()] * len(ranked.rows) if varied else self._bursts(ranked.rows, rows))
 
     def _hits(self, ranking: Ranking, ranked: Ranked, bursts: list[tuple[str, ...]]) -> list[Hit]:
-        hits, wishes = [], ranking.query.wishes
+        hits, wishes = [], (*ranking.query.wishes, *ranking.query.qualities)
+        of_pictures = self.qualities.verdicts(ranking.query, ranked.rows)
         for n, chances in enumerate(ranking.chances(ranked).tolist()):
             graph = self.store[id := self.store.ids[ranked.rows[n]]]
             places = zip(ranking.nodes, ranked.mappings[n].tolist(), strict=True)
             mapping = {node: graph.objects[place].id for node, place in places if place >= 0}
-            judged = list(zip(wishes, map(Verdict.at, chances), strict=True))
+            judged = list(zip(wishes, (*map(Verdict.at, chances), *of_pictures[n]), strict=True))
             met, missed, unsure = (tuple(wish for wish, each in judged if each is verdict) for verdict in Verdict)
             hits.append(Hit(id, graph, float(ranked.distances[n]), mapping, met, missed, unsure, bursts[n]))
         return hits
@@ -164,7 +167,7 @@ class Searcher:
         return self.store.presence is None and any(wish.turn == newest for wish in best.missed)
 
     def _candidates(self, ranking: Ranking, k: int, among: Rows | None) -> Rows:
-        """The rows to rerank: all that are searched if they are few, else the shortlists and the picture on screen."""
+        """The rows to rerank: all that are searched if they are few, else the shortlists and what they may miss."""
         store, query = self.store, ranking.query
         if among is not None and (store.looks is None or len(among) <= max(_MANY, 8 * k)):
             return among
@@ -172,7 +175,8 @@ class Searcher:
             return np.arange(len(store))
         scale = 1 if among is None else -(-len(store) // len(among))  # so that as many are left of those searched
         shown = [store.row(id) for id in (query.look, *query.earlier) if isinstance(id, str) and id in store]
-        rows = np.union1d(self._shortlisted(ranking, k * scale, scale), np.array(shown, np.int64))
+        besides = np.array([*shown, *self.qualities.rare(query)], np.int64)
+        rows = np.union1d(self._shortlisted(ranking, k * scale, scale), besides)
         return rows if among is None else rows[np.isin(rows, among)]
 
     def _shortlisted(self, ranking: Ranking, k: int, scale: int) -> Rows:

@@ -17,7 +17,6 @@ from scenehop.language import lexicon
 from scenehop.language.lexicon import how_many, is_a
 from scenehop.language.words import kind_of
 from scenehop.retrieval.costs import COSTS, PlainCosts
-from scenehop.retrieval.qualities import Qualities
 from scenehop.retrieval.query import Query
 from scenehop.retrieval.search import Hit, searcher_of
 from scenehop.wish import Kind, Wish
@@ -80,8 +79,7 @@ def shortfall(hit: Hit, is_best: bool, census: Census) -> str:
 def untold(turn: Turn, gallery: Gallery) -> str:
     """Names the turn's wishes about the whole picture that the gallery knows nothing of."""
     new = [wish for wish in turn.query.qualities if wish.turn == turn.number]
-    can_tell = new and Qualities(gallery, searcher_of(gallery).vocabulary).can_tell
-    if not (unknown := [f'"{wish}"' for wish in new if can_tell and not can_tell(wish)]):
+    if not (unknown := [f'"{wish}"' for wish in new if not searcher_of(gallery).qualities.can_tell(wish)]):
         return ""
     how = "again" if gallery.about.get("graphs") == "parsed" else "again with --embed"
     advice = f" Index it {how} for that." if gallery.about.get("pictures") and PIXELS not in gallery.arrays else ""

@@ -57,7 +57,7 @@ def answered(screen: Screen, question: Wish, holds: bool | None) -> Screen:
     """The screen after the user has said whether their picture meets a wish."""
     wanted: Wanted = replace(screen.wanted, asked=(*screen.wanted.asked, str(question)))
     if holds is None:
-        return screen.onward(wanted=wanted)
+        return screen.onward(wanted=replace(wanted, unanswered=(*wanted.unanswered, question)))
     if holds:
         new = context.tied_anew(question, screen.graph, wanted)
     else:

@@ -31,6 +31,7 @@ class Wanted:
     liked: tuple[str, ...] = ()
     rejected: tuple[str, ...] = ()
     asked: tuple[str, ...] = ()  # the questions that were answered, in words
+    unanswered: tuple[Wish, ...] = ()  # those to which the answer was "don't know"
     subject: int | None = None  # the object that the search is about, if it began with a description
     turn: int = 0  # how many requests have changed it
 

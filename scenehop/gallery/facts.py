@@ -96,7 +96,7 @@ def _corrected(taken: str | None, noted: Mapping[str, Any], position: Position |
 
 def _tagged(path: Path) -> tuple[str | None, Position | None]:
     taken = None
-    with suppress(ScenehopError, KeyError, TypeError, ValueError, AttributeError):
+    with suppress(ScenehopError, KeyError, TypeError, ValueError, ArithmeticError, AttributeError):
         taken, tags = read_tags(path)
         north = _degrees(tags[GPS.GPSLatitude], tags.get(GPS.GPSLatitudeRef))
         return taken, _checked(north, _degrees(tags[GPS.GPSLongitude], tags.get(GPS.GPSLongitudeRef)))

@@ -22,6 +22,7 @@ WIDTH = LAYOUT.stop
 
 _FINE, _COARSE = 320, 80  # the longer side at which edges are measured, and the sides at which colours are
 _EDGE = 0.08  # a step in light between two neighbours that counts as detail
+_FULL = 0.35  # the saturation from which a pixel is wholly of its hue
 _HUES = {"orange": 15, "yellow": 42, "green": 68, "teal": 160, "blue": 190, "purple": 255, "pink": 300, "red": 345}
 
 
@@ -55,7 +56,7 @@ def measure(image: Image.Image) -> NDArray[np.float16]:
     return np.concatenate(
         [
             [numbers[name] for name in NUMBERS],
-            np.bincount(_named(hue, saturation, value).ravel(), minlength=len(COLOURS)) / hue.size,
+            _shares(_named(hue, saturation, value).ravel(), saturation.ravel()),
             np.bincount(cells.ravel(), minlength=_LEVELS**3) / hue.size,
             _levels(coarse.convert("L").resize((_GRID, _GRID), Image.Resampling.BOX)).ravel(),
         ]
@@ -79,6 +80,14 @@ def _sepia(rgb: NDArray[np.float32], hue: NDArray[np.float32], chroma: NDArray[n
     powers = np.vander(light, 4)
     unexplained = (tint - powers @ np.linalg.lstsq(powers, tint)[0]).std()
     return float(brown * max(1 - unexplained / 0.03, 0))
+
+
+def _shares(named: NDArray[np.int64], saturation: NDArray[np.float32]) -> NDArray[np.float64]:
+    """Each colour's share of the pixels. A faint hue counts partly as gray."""
+    strength = np.where(named >= COLOURS.index("red"), np.minimum(saturation / _FULL, 1), 1)
+    shares = np.bincount(named, strength, len(COLOURS)) / len(named)
+    shares[COLOURS.index("gray")] += 1 - strength.mean()
+    return shares
 
 
 def _named(hue: NDArray[np.float32], saturation: NDArray[np.float32], value: NDArray[np.float32]) -> NDArray[np.int64]:
