@@ -18,14 +18,17 @@ DEVICE = "SCENEHOP_DEVICE"
 GPU_SECONDS = 30  # asked for at a time; it must fit into an anonymous visitor's two minutes a day
 
 
-def serve_search(galleries: Sequence[str | Path]) -> None:
+def serve_search(galleries: Sequence[str | Path], systems: Sequence[str] = (), modules: Path | None = None) -> None:
+    """Serves the search page, as `serve` does. The systems' own files are in the folder `modules`."""
+    sys.path += [str(modules)] if modules else []
     parse = _photo_parser()
     from scenehop import Gallery
     from scenehop.app.site import Site
     from scenehop.app.source import Source
 
     with _refusing():
-        sources = [Source(each if isinstance(each, str) else Gallery.open(each).name, each) for each in galleries]
+        names = [each if isinstance(each, str) else Gallery.open(each).name for each in galleries]
+        sources = [Source(name, each, systems=systems) for name, each in zip(names, galleries, strict=True)]
         sources[0].open()
         page = Site(sources, parse).launch()
     print(f"Scenehop is at {page.local_url}", flush=True)

@@ -100,6 +100,43 @@ class Condition(Table):
     name: Text
     kind: Annotated[Literal["full", "hidden", "embedding"], AnyCase] = "full"
     editor: Text | None = None
+    system: Text | None = None  # "text", or anyone's module:function
+    feedback: bool = False  # "more like this" and "not this one" on the hits
+    questions: bool = False  # Scenehop asks about what the target holds
+
+    @property
+    def ranked_by(self) -> str:
+        """The name of its system, as `load_system` takes it."""
+        name = self.system or ("embedding" if self.kind == "embedding" else "scenehop")
+        return name if ":" in name else name.lower()
+
+    @property
+    def has_wishes(self) -> bool:
+        return self.ranked_by == "scenehop"
+
+    @property
+    def has_graphs(self) -> bool:
+        return self.has_wishes and self.kind == "full"
+
+    @property
+    def has_editor(self) -> bool:
+        return self.ranked_by in ("scenehop", "embedding")
+
+    @property
+    def needs_embeddings(self) -> bool:
+        return self.ranked_by in ("text", "embedding")
+
+    @model_validator(mode="after")
+    def _fits_its_system(self) -> Self:
+        if self.kind == "embedding" and self.ranked_by != "embedding":
+            raise ValueError('give `system` or `kind = "embedding"`, not both')
+        if self.editor and not self.has_editor:
+            raise ValueError(f"the system {self.system} reads the requests itself, so it takes no `editor`")
+        if self.feedback and not self.has_editor:
+            raise ValueError(f"the system {self.system} gets only the requests, so it takes no `feedback`")
+        if self.questions and not self.has_wishes:
+            raise ValueError("only Scenehop asks `questions`")
+        return self
 
 
 class Question(Table):
@@ -119,11 +156,17 @@ class Question(Table):
         return tuple(map(str, range(self.scale[0], self.scale[1] + 1, self.step))) if self.scale else self.choices
 
     @model_validator(mode="after")
-    def _can_be_answered(self) -> Self:
+    def _can_be_answered(self, info: ValidationInfo) -> Self:
         if self.scale and self.choices:
             raise ValueError("give `choices` or `scale`, not both")
         if self.scale and not 1 <= (self.scale[1] - self.scale[0]) // self.step <= 20:
             raise ValueError("`scale` is the lowest and the highest answer, with 2 to 21 points in steps of `step`")
+        # A study that has data keeps the scale that it began with.
+        if self.scale and (self.scale[1] - self.scale[0]) % self.step and (info.context or {}).get("is_new"):
+            raise ValueError(
+                f"in steps of {self.step}, `scale` would end at {self.options[-1]} and not at {self.scale[1]}. "
+                "Change `scale` or `step`"
+            )
         _once(list(self.choices), "among `choices`,")
         return self
 
@@ -152,6 +195,7 @@ class Recruiting(Table):
     parameters: tuple[Text, ...] = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
     completion_code: Text
     completion_link: str = ""
+    decline_link: str = ""  # where those who do not consent are sent
 
     @property
     def link(self) -> str:
@@ -159,8 +203,11 @@ class Recruiting(Table):
 
     @model_validator(mode="after")
     def _links_to_a_page(self) -> Self:
-        if self.completion_link and not self.completion_link.lower().startswith(("https://", "http://")):
-            raise ValueError("`completion_link` must begin with https://, or be empty")
+        for key, link in {"completion_link": self.completion_link, "decline_link": self.decline_link}.items():
+            if link and not link.lower().startswith(("https://", "http://")):
+                raise ValueError(f"`{key}` must begin with https://, or be empty")
+        if self.decline_link.endswith(("{code}", f"={quote(self.completion_code)}")):
+            raise ValueError("`decline_link` would give the completion code to those who do not take part")
         return self
 
 
@@ -212,13 +259,14 @@ def questionnaire(name: str) -> list[Question]:
     return [Question.model_validate({"after": "condition"} | form["each"] | item) for item in form["items"]]
 
 
-def read_design(folder: Path) -> Design:
+def read_design(folder: Path, *, is_new: bool = True) -> Design:
+    """Reads and checks the study's file. `is_new` says that nobody has taken part yet."""
     path = folder / FILE
     if not path.is_file():
         raise ScenehopError(f"{folder} is not a study: it has no {FILE}. `scenehop study init` makes one.")
     text = read_text(path)
     try:
-        return Design.model_validate(tomllib.loads(text))
+        return Design.model_validate(tomllib.loads(text), context={"is_new": is_new})
     except tomllib.TOMLDecodeError as error:
         line = re.search(r"at line (\d+)", str(error))
         quoted = "\n  " + text.split("\n")[int(line[1]) - 1][:200] if line else ""
@@ -230,7 +278,7 @@ def read_design(folder: Path) -> Design:
 
 
 def read_text(path: Path) -> str:
-    """Of a file that the researcher wrote."""
+    """Reads a file that the researcher wrote."""
     try:
         return path.read_text("utf-8-sig")
     except UnicodeDecodeError:
@@ -244,4 +292,5 @@ def _mistake(error: Any) -> str:
     if error["type"] == "value_error":
         return f"`{key}`: {error['ctx']['error']}" if key else str(error["ctx"]["error"])
     wanted = {"model_type": "should be a table", "tuple_type": "should be a list"}.get(error["type"], error["msg"])
-    return f"`{key}` is {error['input']!r:.80}, but it {wanted.removeprefix('Input ').removeprefix('String ')}"
+    wanted = re.sub(r"^\w+ should", "should", wanted).replace(" after validation", "")
+    return f"`{key}` is {error['input']!r:.80}{', but it' if wanted.startswith('should') else '.'} {wanted}"

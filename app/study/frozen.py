@@ -19,20 +19,20 @@ from tqdm import tqdm
 from scenehop import Gallery, Picture, ScenehopError, __version__
 from scenehop.app.portable import copy_gallery
 from scenehop.app.study.design import FILE, Condition, Design, Task, read_design
-from scenehop.app.study.editors import Found, find_editor, is_shipped
+from scenehop.app.study.editors import Found, find_editor
 from scenehop.app.study.log import FORMAT, Log, read_record, replace_file
 from scenehop.app.study.paperwork import write_data_sheet
 from scenehop.app.study.tasks import choose_pictures, draw_tasks
-from scenehop.gallery import BUILT_IN
+from scenehop.gallery import BUILT_IN, is_photo_folder
 from scenehop.gallery.store import MANIFEST, write
 from scenehop.scenes import photos
 
 FROZEN, DATA, PILOT = "frozen", "data", "pilot"
 RECORD, EDITORS = f"{FROZEN}/study.json", f"{FROZEN}/editors"
-DRAWINGS, EDITOR_OF = "the drawings", "the editor of {}"  # among the keys of the versions
+DRAWINGS = "the drawings"  # among the keys of the versions
 REPORTS = {DATA: "report", PILOT: "report-simulated"}
 # What can change in the middle of a study, on the record, and leave its results comparable.
-AMENDABLE = ("title", "texts", "recruiting.completion_code", "recruiting.completion_link", "assignment.idle_minutes")
+AMENDABLE = ("title", "texts", "recruiting.completion_", "recruiting.decline_link", "assignment.idle_minutes")
 _BATCH = 16  # pictures embedded at a time
 _SIZE = 336  # the shorter side of a 3:2 picture is then the model's 224 pixels
 
@@ -82,10 +82,11 @@ class Frozen:
 
     def kept(self, condition: Condition) -> Path:
         """The place of the study's own copy of a condition's weights, named for the version that it began with."""
-        name, _, digest = self.record.versions[EDITOR_OF.format(condition.name)].rpartition(" ")
+        name, _, digest = self.record.versions[editor_of(condition)].rpartition(" ")
         return self.folder / EDITORS / digest / name
 
     def editor(self, condition: Condition) -> Found:
+        """The study's own copy of a condition's weights, or else its module or the weights that it is to copy."""
         kept = self.kept(condition)
         return Found(str(kept), kept) if kept.is_file() else find_editor(self.folder, condition, self.gallery)
 
@@ -95,32 +96,38 @@ class Frozen:
 
     def versions(self, condition: str) -> dict[str, str]:
         """What each event says of the search that it took place in."""
-        keys = {"gallery": "gallery", "drawings": DRAWINGS, "editor": EDITOR_OF.format(condition)}
+        keys = {"gallery": "gallery", "drawings": DRAWINGS, "editor": editor_of(self.design.condition(condition))}
         return {"scenehop": __version__} | {name: self._in_use[key] for name, key in keys.items()}
 
     def check(self) -> None:
-        """Refuses what the researcher changed. What an upgrade took away they cannot undo, so that is announced."""
-        began, shipped = self.record.versions, filter(is_shipped, self.design.conditions)
-        weights = {EDITOR_OF.format(each.name): self.kept(each) for each in shipped}
-        changed = _changes(began, self._in_use)
-        if theirs := [key for key in changed if key != DRAWINGS and key not in weights]:
+        """Refuses a changed gallery or editor. New drawings come with an upgrade, and so are only announced."""
+        changed = _changes(began := self.record.versions, self._in_use)
+        if refused := [key for key in changed if key != DRAWINGS]:
             raise ScenehopError(
-                f"Since this study began, {' and '.join(theirs)} changed, so new participants could not be compared "
-                "with the earlier ones. Go back to the version that it began with, or start a new study."
+                f"Since this study began, {' and '.join(refused)} changed, so new participants could not be compared "
+                f"with the earlier ones. Put back your module or {FROZEN}/ as it was then, or start a new study."
             )
-        for key in changed:
+        if changed:
             _logger.warning(
-                "Since this study began, %s changed from %s to %s. The events and the report say who met which.%s",
-                *(key, began[key], self._in_use[key]),
-                f" To go on with the first weights, copy them over {weights[key]}" if key in weights else "",
+                "Since this study began, %s changed from %s to %s. The events and the report say who met which.",
+                *(DRAWINGS, began[DRAWINGS], self._in_use[DRAWINGS]),
             )
+
+
+def rehearsal(folder: Path) -> Frozen:
+    """The study as study.toml has it now, for a preview or a pilot. A study that has data is left as it is."""
+    if not Log(folder / DATA).ids() or not (folder / RECORD).exists():
+        return freeze(folder)
+    frozen = Frozen(folder, _amended(Frozen.open(folder).record, read_design(folder, is_new=False), "a rehearsal"))
+    frozen.check()
+    return frozen
 
 
 def freeze(folder: Path, amend: str | None = None) -> Frozen:
     """Brings frozen/ up to date with study.toml, as far as the data that the study already has allows."""
-    design = read_design(folder)
+    design = read_design(folder, is_new=(is_new := not Log(folder / DATA).ids()))
     old = Frozen.open(folder) if (folder / RECORD).exists() else None
-    if not Log(folder / DATA).ids():
+    if is_new:
         record = _prepared(folder, design)
     elif old:
         record = _amended(old.record, design, amend)
@@ -142,7 +149,7 @@ def _prepared(folder: Path, design: Design) -> Record:
     tasks = tuple(draw_tasks(source, ids, design))
     editors = {each: find_editor(folder, each, source) for each in design.conditions}  # a mistake shows before the wait
     gallery = _copied(folder, source, ids)
-    if any(each.kind == "embedding" for each in design.conditions) and gallery.looks is None:
+    if any(each.needs_embeddings for each in design.conditions) and gallery.looks is None:
         _embed(gallery, folder / FROZEN / "embedded")
     versions = _versions(design, gallery, editors.__getitem__)
     fixed = {key: value for key, value in _flat(design).items() if not key.startswith(AMENDABLE)}
@@ -184,6 +191,11 @@ def _amended(old: Record, design: Design, reason: str | None) -> Record:
     return replace(old, design=design, amendments=(*old.amendments, amendment))
 
 
+def editor_of(condition: Condition) -> str:
+    """The key of a condition's editor or system among the versions."""
+    return f"the {'editor' if condition.has_editor else 'system'} of {condition.name}"
+
+
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
@@ -191,9 +203,9 @@ def now() -> str:
 def _keep_weights(frozen: Frozen) -> None:
     for condition in frozen.design.conditions:
         found, kept = frozen.editor(condition), frozen.kept(condition)
-        if not found.is_module and found.file != kept:
+        if found.weights and found.weights != kept:
             with claimed(frozen.folder):
-                replace_file(kept, found.file.read_bytes())
+                replace_file(kept, found.weights.read_bytes())
 
 
 def _save(frozen: Frozen) -> None:
@@ -204,10 +216,18 @@ def _save(frozen: Frozen) -> None:
         replace_file(frozen.folder / RECORD, json.dumps(content, indent=1).encode())
 
 
+def open_pictures(where: str | Path) -> Gallery:
+    """Opens a gallery, or a plain folder of photos, which is indexed first."""
+    if is_photo_folder(where):
+        (indexer := photos.Indexer(where)).run()
+        where = indexer.gallery
+    return Gallery.open(where)
+
+
 def _source(folder: Path, design: Design) -> Gallery:
     name = design.pictures.gallery
     try:
-        return Gallery.open(name.lower() if name.lower() in BUILT_IN else folder / Path(name).expanduser())
+        return open_pictures(name.lower() if name.lower() in BUILT_IN else folder / Path(name).expanduser())
     except ScenehopError as error:
         raise ScenehopError(f"`pictures.gallery`: {error}") from error
 
@@ -241,9 +261,11 @@ def _made_from(gallery: Path, origin: str) -> bool:
 def _versions(design: Design, gallery: Gallery, editor: Callable[[Condition], Found]) -> dict[str, str]:
     versions = {"gallery": gallery.version, DRAWINGS: str(getattr(gallery.scenes, "VERSION", "none"))}
     for condition in design.conditions:
-        file = editor(condition).file
-        content = file.read_bytes().replace(b"\r\n", b"\n") if file.suffix == ".py" else file.read_bytes()
-        versions[EDITOR_OF.format(condition.name)] = f"{file.name} {_digest(content)}"
+        found = editor(condition)
+        versions[editor_of(condition)] = found.spec
+        if file := found.file:
+            content = file.read_bytes().replace(b"\r\n", b"\n") if found.module else file.read_bytes()
+            versions[editor_of(condition)] = f"{file.name} {_digest(content)}"
     return versions
 
 

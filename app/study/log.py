@@ -42,7 +42,7 @@ class Log:
         return self.files(id)[1].exists()
 
     def person(self, id: str) -> dict[str, Any]:
-        """A researcher may delete people/ once everyone is paid, which leaves the events anonymous."""
+        """The recruiter's ids and the keys. They are empty once the researcher has deleted people/."""
         path = self.files(id)[0]
         return read_record(path.read_bytes(), path) if path.exists() else {"recruiter": {}, "keys": []}
 
@@ -64,6 +64,16 @@ class Log:
             self._mirror(self.files(id))
         except OSError:
             self._delete(id)
+            raise
+
+    def update_person(self, id: str, person: dict[str, Any]) -> None:
+        path = self.files(id)[0]
+        before = path.read_bytes()  # raises for someone who has withdrawn, who so stays gone
+        replace_file(path, _line(person))
+        try:
+            self._mirror([path])
+        except OSError:
+            replace_file(path, before)
             raise
 
     def append(self, id: str, event: Event) -> None:

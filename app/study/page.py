@@ -7,18 +7,17 @@ import gradio as gr
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from scenehop import ScenehopError, Session
 from scenehop.app import render, server
 from scenehop.app.pictures import Pictures, inline
 from scenehop.app.server import Call, Reply
-from scenehop.app.study.progress import Progress, Step
+from scenehop.app.study.progress import Progress
 from scenehop.app.study.running import MAX_ANSWER, Participant, Study, View, Visitor
-from scenehop.app.study.search import Search
+from scenehop.app.study.search import Search, try_conditions
 from scenehop.app.visitors import new_token
 
 THREADS = 64  # on a Space most of them only wait for the storage
-_EMPTY = dict.fromkeys(["page", "banner", "suggestions", "aside", "search", "sheet", "tools"], "")
-_MARKDOWN = MarkdownIt("commonmark", {"html": False})
+_EMPTY = dict.fromkeys(["page", "banner", "suggestions", "aside", "search", "hits", "sheet", "tools"], "")
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 
 
 class Page:
@@ -47,7 +46,7 @@ class Page:
                 regions["page"] = self._page(view, participant)
             elif search:
                 regions |= self._search(participant, search)
-                if do == "graph" and search.condition.kind == "full":
+                if do == "graph" and search.condition.has_graphs:
                     regions |= render.whole_graph(search.session, call.action)
             if search and view.stage != "ready":
                 again = max(_seconds_left(search), 0.05), {"do": "show"}
@@ -73,12 +72,14 @@ class Page:
         }
 
     def _options(self, search: Search) -> render.Options:
-        kind = search.condition.kind
+        condition = search.condition
         return render.Options(
             self.pictures.addresses("study", self.gallery),
-            graphs=kind == "full",
-            wishes=kind != "embedding",
-            suggestions=kind != "embedding",
+            graphs=condition.has_graphs,
+            wishes=condition.has_wishes,
+            suggestions=condition.has_wishes,
+            feedback=condition.feedback and search.turns < search.limits.turns,
+            questions=condition.questions and search.turns < search.limits.turns,
             file_names=False,
             more=False,
             choose="I found it",
@@ -94,20 +95,9 @@ class Page:
         return render.html(f"study/{name}.html", **values)
 
     def _warm(self) -> None:
-        """Loading a model must not run down the first participant's clock."""
-        frozen = self.study.frozen
-        for condition in self.design.conditions:
-            search = Search(frozen, Step(condition.name, 0, task=frozen.record.tasks[0]), lambda: 0.0)
-            _try(search.session)
+        """Loads the models, so that this does not run down the first participant's clock."""
+        for search in try_conditions(self.study.frozen):
             render.search(search.session, self._options(search))
-
-
-def _try(session: Session) -> None:
-    try:
-        session.ask("add a purple dog")
-    except ScenehopError as error:
-        if error.__cause__:  # a failure, and not just a request that this editor declines
-            raise ScenehopError(f"A first search failed, so the study was not started: {error.__cause__}") from error
 
 
 def _seconds_left(search: Search) -> float:

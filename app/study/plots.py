@@ -33,6 +33,7 @@ def _measures(results: Results) -> Figure:
     """Each participant as a dot, beside the mean and its interval."""
     names = [name for name in PLOTTED if name in set(results.summary.measure)]
     rows, summary = -(-len(names) // 3), results.summary.set_index(["measure", "condition"])
+    width = max(42 // len(results.conditions), 6)  # letters under each condition
     figure = Figure((10, 2.3 * rows), layout="constrained")
     for place, name in enumerate(names, 1):
         axes = figure.add_subplot(rows, 3, place, title=results.measures[name].label)
@@ -42,7 +43,7 @@ def _measures(results: Results) -> Figure:
                 axes.scatter(x + np.linspace(-0.26, -0.08, len(values)), values, 10, colour, alpha=0.4, linewidths=0)
                 axes.plot([x + 0.08] * 2, [each["low"], each["high"]], color=colour)
                 axes.plot(x + 0.08, each["mean"], _MARKERS[x % len(_MARKERS)], color=colour)
-        axes.set_xticks(range(len(results.conditions)), [textwrap.fill(each, 14) for each in results.conditions])
+        axes.set_xticks(range(len(results.conditions)), [_wrapped(each, width) for each in results.conditions])
         measure = results.measures[name]
         top = measure.most if measure.most < np.inf else max(axes.get_ylim()[1], 1)
         axes.set_ylim(-0.04 * top, 1.04 * top)
@@ -60,8 +61,13 @@ def _hits(results: Results) -> Figure:
             colour, marker = _COLOURS[x % len(_COLOURS)], _MARKERS[x % len(_MARKERS)]
             axes.fill_between(table.turn, table.low, table.high, color=colour, alpha=0.12, linewidth=0)
             (lines[condition],) = axes.plot(table.turn, table["mean"], color=colour, marker=marker, markersize=4)
-    figure.legend(lines.values(), lines, loc="outside lower center", ncols=len(lines), frameon=False)
+    names = [_wrapped(each, 130 // len(lines)) for each in lines]
+    figure.legend(lines.values(), names, loc="outside lower center", ncols=len(lines), frameon=False)
     return figure
+
+
+def _wrapped(name: str, width: int) -> str:
+    return textwrap.fill(name, width, max_lines=4, placeholder="…")
 
 
 def _svg(figure: Figure, results: Results) -> bytes:

@@ -27,8 +27,23 @@ class Step:
     def answers(self) -> dict[str, str]:
         return self.events[-1].get("answers", {}) if self.events else {}
 
+    @property
+    def ranks(self) -> list[int]:
+        """The target's rank after each turn."""
+        return [shown_rank(event, self.task.target) for event in self.of("turn")] if self.task else []
+
     def of(self, type: str) -> list[Event]:
         return [event for event in self.events if event["type"] == type]
+
+
+def place_among_hits(turn: Event, id: str) -> int | None:
+    """Where a picture stood among the hits that a turn showed, from 1."""
+    return next((place for place, hit in enumerate(turn["hits"], 1) if hit["id"] == id), None)
+
+
+def shown_rank(turn: Event, target: str) -> int:
+    """The target's rank in a turn. It is never better than the place at which the participant could see it."""
+    return max(turn["rank"], place_among_hits(turn, target) or len(turn["hits"]) + 1)
 
 
 class Progress:

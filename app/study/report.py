@@ -13,6 +13,7 @@ from scenehop.app.study.assignment import orders
 from scenehop.app.study.frozen import DATA, PILOT, REPORTS
 from scenehop.app.study.log import replace_files
 from scenehop.app.study.plots import plots
+from scenehop.app.study.progress import place_among_hits, shown_rank
 from scenehop.app.study.results import Results
 from scenehop.app.study.spreadsheet import as_csv
 
@@ -44,6 +45,8 @@ def write_report(results: Results) -> Path:
         numbers={id: n for n, id in enumerate(ids)},
         thumbnails=thumbnails,
         number=_number,
+        place_among_hits=place_among_hits,
+        shown_rank=shown_rank,
     ).encode()
     replace_files(folder, files)
     for name in {"measures.svg", "hits_by_turn.svg"} - files.keys():  # nobody is counted any more
@@ -78,7 +81,7 @@ def _latex(results: Results) -> str:
 
 def _replayed(results: Results) -> list[str]:
     events = [event for _, step in results.searches() for event in step.events]
-    ids = {event[key] for event in events for key in ("start", "target", "shown") if key in event}
+    ids = {event[key] for event in events for key in ("start", "target", "shown", "picture") if key in event}
     return sorted(ids | {hit["id"] for event in events for hit in event.get("hits", ())})
 
 

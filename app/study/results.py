@@ -6,16 +6,20 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from scenehop import ScenehopError
 from scenehop.app.study.design import AttentionCheck
-from scenehop.app.study.frozen import DATA, DRAWINGS, EDITOR_OF, PILOT, Frozen
+from scenehop.app.study.frozen import DATA, DRAWINGS, PILOT, Frozen, editor_of
 from scenehop.app.study.log import Event, Log
+from scenehop.app.study.people import identify
 from scenehop.app.study.progress import Progress, Step
 from scenehop.evaluation import scores, statistics
 
 KS = 1, 5, 10
+_CLICKS = {"like": "likes", "reject": "rejections", "reply": "questions_answered"}
+_OF_QUESTIONS = ["question", "condition", "answer", "count", "percent", *statistics.Estimate._fields]
 
 Row = dict[str, Any]
 
@@ -47,9 +51,7 @@ class Results:
         self.log = Log(frozen.folder / (PILOT if simulated else DATA))
         self.people: list[Progress] = []
         self.exclusions: dict[str, str] = {}
-        exclude = {id.strip().casefold() for id in exclude}
-        if unknown := exclude - set(self.log.ids()):
-            raise ScenehopError(f"There is no participant {min(unknown)!r} to exclude.")
+        exclude = {id for who in exclude for id in identify(self.log, self.design, who)}
         for events in sorted(map(self.log.events, self.log.ids()), key=lambda events: events[0]["time"]):
             id = events[0]["participant"]
             if id in self.exclusions or id in [each.id for each in self.people]:
@@ -64,8 +66,9 @@ class Results:
                     self.exclusions[id] = reason
         self.included = [person for person in self.people if person.id not in self.exclusions]
         self.conditions = [each.name for each in self.design.conditions]
+        self.measures = MEASURES | {"bri": MEASURES["bri"]._replace(most=scores.worst_bri(frozen.record.pictures))}
         # Their keys cannot be taken for one of ours, whatever the researcher calls a question.
-        self.measures = MEASURES | {
+        self.measures |= {
             f"question:{each.name}": Measure(f"“{each.text}”", least=each.scale[0], most=each.scale[1])
             for each in self.design.questions
             if each.scale and (each.after == "condition" or self.design.periods == 1)
@@ -77,6 +80,7 @@ class Results:
             "searches": pd.DataFrame(self._about(*each) | self._search(each[1]) for each in self.searches()),
             "turns": pd.DataFrame(self._turns()),
             "answers": pd.DataFrame(self._answers()),
+            "questions": pd.DataFrame(self._questions(), columns=_OF_QUESTIONS),
             "scores": self.scores,
             "summary": self.summary,
             "comparisons": self.comparisons,
@@ -123,7 +127,8 @@ class Results:
             for pair in combinations(self.conditions, 2):
                 a, b = (self.values(measure, condition) for condition in pair)
                 a, b = a.align(b, join="inner") if within else (a, b)
-                test = (statistics.paired if within else statistics.unpaired)(a.to_numpy(), b.to_numpy())
+                span = self.measures[measure].most - self.measures[measure].least
+                test = (statistics.paired if within else statistics.unpaired)(a.to_numpy(), b.to_numpy(), span)
                 rows.append((measure, *pair, "paired" if within else "unpaired", *test))
         table = pd.DataFrame(rows, columns=["measure", "a", "b", "test", *statistics.Comparison._fields])
         return table.assign(p_holm=table.groupby("measure").p.transform(lambda p: statistics.holm(p.to_numpy())))
@@ -163,18 +168,27 @@ class Results:
         """The parts of the search that were not the same throughout."""
         return [*self.versions.part[self.versions.part.duplicated()].unique()]
 
+    @property
+    def failures(self) -> dict[str, list[str]]:
+        """By condition, what went wrong each time that its system or editor broke."""
+        found: dict[str, list[str]] = {}
+        for _, step in self.searches():
+            for event in step.events:
+                if "failure" in event:
+                    found.setdefault(event["condition"], []).append(event["failure"])
+        return found
+
     def _versions(self, event: Event) -> dict[str, str]:
         logged = event["versions"]
         return {
             "Scenehop": logged["scenehop"],
             "the gallery": logged["gallery"],
             DRAWINGS: logged.get("drawings", self.frozen.record.versions[DRAWINGS]),  # the first logs leave it out
-            EDITOR_OF.format(event["condition"]): logged["editor"],
+            editor_of(self.design.condition(event["condition"])): logged["editor"],
         }
 
     def _best_ranks(self, step: Step) -> Any:
-        ranks = [event["rank"] for event in step.of("turn")]
-        return scores.best_ranks(ranks, self.design.limits.turns, self.frozen.record.pictures)
+        return scores.best_ranks(step.ranks, self.design.limits.turns, self.frozen.record.pictures)
 
     def _measure(self, step: Step) -> dict[str, float]:
         if step.task:
@@ -201,6 +215,7 @@ class Results:
             "turns": len(step.of("turn")),
             "seconds": max(step.events[-1]["elapsed"], 0),
             "wrong_picks": sum(event["picture"] != step.task.target for event in step.of("choose")),
+            **{name: sum(each["action"]["do"] == do for each in step.of("turn")) for do, name in _CLICKS.items()},
             "best_rank": int(best[-1]),
             "bri": scores.bri(best),
             "interrupted": any("interrupted" in event for event in step.events),
@@ -217,18 +232,38 @@ class Results:
 
     def _turns(self) -> Iterator[Row]:
         for person, step in self.searches():
-            for event in step.of("turn"):
+            for event, rank in zip(step.of("turn"), step.ranks, strict=True):
                 yield self._about(person, step) | {
                     "turn": event["turn"],
                     "action": event["action"]["do"],
                     "request": event["action"].get("request", event["request"]),
                     "wishes": "; ".join(event["wishes"]),
+                    "about": event["action"].get("id", ""),
+                    "question": event.get("question", ""),
                     "shown": event["shown"],
-                    "rank": event["rank"],
+                    "rank": rank,
                     "seconds": event["elapsed"],
                     "system_seconds": event["took"],
                     "editor": event["versions"]["editor"],
                 }
+
+    def _questions(self) -> Iterator[Row]:
+        """Sums up the researcher's scales and choices: a row for each answer that could be given."""
+        for question in self.design.questions:
+            given: dict[str, list[str]] = {}
+            for person in self.included:
+                for step in person.steps:
+                    if question.options and (answer := step.answers.get(question.name)):
+                        condition = step.condition or (person.order[0] if self.design.periods == 1 else "")
+                        given.setdefault(condition, []).append(answer)
+            for condition in filter(given.__contains__, [*self.conditions, ""]):
+                answers = given[condition]
+                about: Row = {"question": question.name, "condition": condition, "n": len(answers)}
+                if question.scale:
+                    about |= statistics.estimate(np.array(answers, float), *question.scale)._asdict()
+                for option in question.options:
+                    count = answers.count(option)
+                    yield about | {"answer": option, "count": count, "percent": 100 * count / len(answers)}
 
     def _answers(self) -> Iterator[Row]:
         for person in self.people:

@@ -18,14 +18,17 @@ from scenehop.app.study.design import Question
 from scenehop.app.study.frozen import Frozen, now
 from scenehop.app.study.log import Event, Log
 from scenehop.app.study.progress import Progress, Step
-from scenehop.app.study.search import Search
+from scenehop.app.study.search import ACTIONS, Search
 
 MAX_ANSWER = 10_000  # characters
 MAX_PARAMETER = 200
+MAX_KEYS = 50  # links and browsers of one participant
 NOT_SAVED = "The server could not save that, so it does not count yet. Nothing is lost: please try again in a moment."
-BEHIND = "This page was out of date, so that request was not run. It is up to date now."
+BEHIND = "This page was out of date, so that did not count. It is up to date now."
 
 Stage = Literal["consent", "ready", "viewing", "search", "questions", "done"]
+
+_COUNTING = (*ACTIONS, "answer", "decline")  # a page that is out of date is told that these were not done
 
 _logger = logging.getLogger(__name__)
 
@@ -50,6 +53,14 @@ class Participant:
     @property
     def step(self) -> Step:
         return self.progress.steps[self.progress.place]
+
+    def has_sent(self, action: dict[str, Any], stamp: str) -> bool:
+        """Whether this is the very action that was logged after that stamp, sent again."""
+        for step in self.progress.steps:
+            for event in step.events:
+                if stamp == f"{self.progress.id}:{event['n'] - 1}":
+                    return _is_logged_as(action, event, step)
+        return False
 
 
 @dataclass(frozen=True)
@@ -87,8 +98,11 @@ class Study:
             return
         with participant.lock:
             is_current = stamp == participant.stamp
-            is_lost = not is_current and action.get("do") == "ask" and action != participant.progress.last.get("action")
+            is_lost = not is_current and action.get("do") in _COUNTING and not participant.has_sent(action, stamp)
+            if action.get("do") == "begin" and not (is_current or is_lost) and (search := self._search(participant)):
+                search.begin_again()
             with _saving():
+                self._remember(participant.progress.id, visitor)
                 event = None if participant.progress.finished else self._act(participant, action if is_current else {})
             yield View(self._stage(participant), participant, BEHIND if is_lost else _complaint(event))
 
@@ -154,8 +168,22 @@ class Study:
         ids = {kind: id for kind, key in keys.items() if (id := self._ids.get(key)) and id in self.log}
         if "person" in ids and ids["person"] not in (ids.get("link"), ids.get("token")):
             raise ScenehopError("You have begun this study already. To go on, open the link that you began with.")
-        id = ids.get("person" if "person" in keys else "token")
+        id = ids.get("person") or ids.get("token")
+        if id and "person" in keys.keys() - ids and self._recruited(id):
+            return None  # the next person at a shared computer
         return self._participants[id] if id else None
+
+    def _recruited(self, id: str) -> bool:
+        return self.design.recruiting.parameters[0] in self.log.person(id)["recruiter"]
+
+    def _remember(self, id: str, visitor: Visitor) -> None:
+        """Adds a link or a browser that a participant has not used before to the ways in which they are recognised."""
+        new = [key for key in self._keys(visitor).values() if key not in self._ids or self._ids[key] not in self.log]
+        if new and (person := self.log.person(id))["keys"] and len(person["keys"]) < MAX_KEYS:
+            recruiter = self._recruiter(visitor) | person["recruiter"]
+            self.log.update_person(id, {"recruiter": recruiter, "keys": person["keys"] + new})
+            with self._door:
+                self._ids |= dict.fromkeys(new, id)
 
     def _enrol(self, visitor: Visitor) -> Participant:
         keys = self._keys(visitor)
@@ -208,6 +236,16 @@ def _saving() -> Iterator[None]:
 def _encodable(text: str) -> str:
     """A browser can send half an emoji, which no file could hold."""
     return text.encode(errors="replace").decode()
+
+
+def _is_logged_as(action: dict[str, Any], event: Event, step: Step) -> bool:
+    match event["type"]:
+        case "answers":
+            given = [str(action.get(f"q{n}", "")).strip() for n in range(len(step.questions))]
+            return action["do"] == "answer" and given == [*event["answers"].values()]
+        case "choose":
+            return action["do"] == "choose" and action.get("id") == event["picture"]
+    return all(action.get(key) == value for key, value in event.get("action", {"do": event["type"]}).items())
 
 
 def _complaint(event: Event | None) -> str:

@@ -60,6 +60,12 @@ def draw_tasks(gallery: Gallery, ids: list[str], design: Design) -> list[Task]:
     return [task if isinstance(task, Task) else draw(task) for task in wanted]
 
 
+def likeness(a: Graph, b: Graph) -> float:
+    """The share of their labels that two pictures have in common."""
+    ours, theirs = {*_of(a)}, {*_of(b)}
+    return len(ours & theirs) / max(len(ours | theirs), 1)
+
+
 class _Labels:
     """Each picture as a set of labels, in which a second dog is a label of its own."""
 

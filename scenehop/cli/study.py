@@ -36,7 +36,9 @@ def add_command(commands: Any) -> None:
     parser.add_argument("who", metavar="ID", help="the participant's id, or the recruiter's id for them")
     parser = step(report, "write the results as CSV files and one page")
     parser.add_argument("--pilot", action="store_true", help="of the pilot (the default until someone takes part)")
-    parser.add_argument("--exclude", nargs="+", default=[], metavar="ID", help="participants to leave out")
+    parser.add_argument(
+        "--exclude", nargs="+", default=[], metavar="ID", help="leave these out, as `withdraw` names them"
+    )
 
 
 def add_amend(parser: argparse.ArgumentParser) -> None:
@@ -51,13 +53,14 @@ def init(args: argparse.Namespace) -> None:
 
 
 def pilot(args: argparse.Namespace) -> None:
-    from scenehop.app.study.frozen import freeze
-    from scenehop.app.study.pilot import run_pilot
+    from scenehop.app.study.frozen import rehearsal
+    from scenehop.app.study.pilot import findings, run_pilot
 
     if args.participants < 1:
         raise ScenehopError("--participants takes a number from 1.")
-    run_pilot(freeze(args.folder), args.participants)
-    print(f"{args.participants} simulated participants took part. Next: scenehop study report {args.folder}")
+    searches = run_pilot(frozen := rehearsal(args.folder), args.participants)
+    print(f"{args.participants} simulated participants took part.", *findings(frozen.design, searches), sep="\n")
+    print(f"Next: scenehop study report {args.folder}")
 
 
 def serve(args: argparse.Namespace) -> None:
@@ -67,7 +70,7 @@ def serve(args: argparse.Namespace) -> None:
         raise ScenehopError("A Space's disk is wiped on restart. Make a study's Space with `scenehop space --study`.")
     host, port = address.choose(args.host, args.port)
 
-    from scenehop.app.study.frozen import DATA, claimed, freeze
+    from scenehop.app.study.frozen import DATA, claimed, freeze, rehearsal
     from scenehop.app.study.log import Log
     from scenehop.app.study.page import Page
     from scenehop.app.study.remote import Remote
@@ -77,7 +80,7 @@ def serve(args: argparse.Namespace) -> None:
         raise ScenehopError(
             f"This study gathers its data in the bucket {remote.bucket}. To try it here, add --preview."
         )
-    frozen = freeze(args.folder, args.amend)
+    frozen = rehearsal(args.folder) if args.preview else freeze(args.folder, args.amend)
     with claimed(args.folder), tempfile.TemporaryDirectory() as scratch:
         log = Log(Path(scratch) if args.preview else args.folder / DATA)
         log.check()
@@ -93,9 +96,10 @@ def people(args: argparse.Namespace) -> None:
     from scenehop.app.study.spreadsheet import as_csv
 
     results = Results(_with_data(args.folder))
+    status = results.exclusions | {each.id: "finished" for each in results.people if each.finished}
+    status |= {id: f"finished, but {reason}" for id, reason in results.exclusions.items() if status[id] == "finished"}
     rows = [
-        {"participant": id, **results.log.person(id)["recruiter"], "status": results.exclusions.get(id, "finished")}
-        for id in results.log.ids()
+        {"participant": id, **results.log.person(id)["recruiter"], "status": status[id]} for id in results.log.ids()
     ]
     columns = ["participant", *results.design.recruiting.parameters, "status"]
     sys.stdout.buffer.write(as_csv(pd.DataFrame(rows, columns=columns)))
@@ -118,6 +122,8 @@ def report(args: argparse.Namespace) -> None:
     results = Results(frozen, simulated=args.pilot or not Log(args.folder / DATA).ids(), exclude=args.exclude)
     page, who = write_report(results), "Simulated participants" if results.simulated else "Participants"
     print(f"{who}: {len(results.included)} counted, {len(results.exclusions)} excluded. The report is {page}")
+    for failures in results.failures.values():
+        print(f"{len(failures)} request(s) failed. The first: {failures[0]}")
     if results.changed:
         print(f"The search changed during this study: {', '.join(results.changed)}. See versions.csv beside it.")
 

@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 sys.path.insert(0, str(Path(__file__).parent))
 
 import folder
+import hosted
 import staged
 
 from scenehop import Gallery, Picture, Session
@@ -44,7 +45,8 @@ def site(album):
 
 @pytest.fixture(scope="session")
 def url(site):
-    page = site.launch("127.0.0.1", 0)
+    with hosted.as_a_space():
+        page = site.launch("127.0.0.1", 0)
     yield page.local_url
     page.close(verbose=False)
 
@@ -72,5 +74,5 @@ def browser():
         if not Path(path).exists():
             give_up = pytest.fail if os.environ.get("CI") else pytest.skip
             give_up("No Chromium: put it on PATH, name it in $CHROMIUM, or run `playwright install chromium`.")
-        yield (browser := playwright.chromium.launch(executable_path=path))
+        yield (browser := playwright.chromium.launch(executable_path=path, args=[hosted.ONLY_LOOPBACK]))
         browser.close()

@@ -1,27 +1,76 @@
+import importlib
 import random
 import runpy
 import shutil
 import sys
 import zlib
+from contextlib import nullcontext
 from itertools import combinations
 from pathlib import Path
 
 import huggingface_hub
 import numpy as np
 import pytest
+from PIL import Image
+from PIL.ExifTags import IFD
 
 sys.path.insert(0, str(Path(__file__).parent))
 
 from hub import TOKEN, Hub
 from studies import THINGS, write_study
 
-from scenehop import Picture
+from scenehop import Picture, baseline
 from scenehop.app.study import editors, remote
-from scenehop.gallery.store import write
+from scenehop.app.study.page import Page
+from scenehop.gallery.store import PLACE, write
 from scenehop.scenes import photos
 
 _page = runpy.run_path(str(Path(__file__).parents[1] / "app" / "conftest.py"))
 browser, staged = _page["browser"], _page["staged"]
+hosted = importlib.import_module("hosted")  # the page's tests have put their folder on the path
+
+
+@pytest.fixture
+def context(browser):
+    with browser.new_context() as context, hosted.sealed(context):
+        errors = []
+        context.on("weberror", lambda each: errors.append(each.error))
+        yield context
+        assert not errors
+
+
+@pytest.fixture
+def where():
+    return "space"
+
+
+@pytest.fixture
+def serve(where):
+    """Serves a study in place of the last one, at the same address, as after a restart."""
+    now = {}
+
+    def serve(study):
+        if now.get("study") is not study:
+            if now:
+                now["page"].close(verbose=False)
+            now.update(study=study, page=Page(study).launch("127.0.0.1", now["page"].server_port if now else 0))
+        return now["page"].local_url
+
+    with hosted.as_a_space() if where == "space" else nullcontext():
+        yield serve
+    if now:
+        now["page"].close(verbose=False)
+
+
+@pytest.fixture
+def visit(serve, context):
+    """Opens a study in a new tab."""
+
+    def visit(study, query=""):
+        (page := context.new_page()).goto(serve(study) + query)
+        return page
+
+    return visit
 
 
 @pytest.fixture(scope="session")
@@ -29,7 +78,8 @@ def gallery(tmp_path_factory):
     """Forty photos that say where and when they were taken, each of a boy and three things."""
     folder, pictures = tmp_path_factory.mktemp("private-album"), []
     for n, things in enumerate(random.Random(0).sample(list(combinations(THINGS, 3)), 40)):
-        pictures.append(Picture(f"photo-{n:02}.jpg", staged.holding("boy", *things), {"taken": "2019-07-04T12:00:00"}))
+        info = {"taken": "2019-07-04T12:00:00", PLACE: {"latitude": 48.8534, "longitude": 2.3488}, "city": "Paris"}
+        pictures.append(Picture(f"photo-{n:02}.jpg", staged.holding("boy", *things), info))
         (folder / pictures[-1].id).write_bytes(staged.photo(pictures[-1].graph, (160, 120)))
     write(folder / "album.gallery", pictures, {"pictures": str(folder), "graphs": "given"})
     return folder / "album.gallery"
@@ -54,7 +104,7 @@ def embedded(monkeypatch):
     seen = []
 
     def vector(content):
-        values = np.random.default_rng(zlib.crc32(content)).normal(size=16).astype(np.float32)
+        values = np.random.default_rng(zlib.crc32(content)).normal(size=768).astype(np.float32)
         return values / np.linalg.norm(values)
 
     def embed_pictures(images):
@@ -62,6 +112,7 @@ def embedded(monkeypatch):
         return np.array([vector(image.tobytes()) for image in images])
 
     monkeypatch.setattr(photos, "embed_pictures", embed_pictures)
+    monkeypatch.setattr(baseline, "embed_texts", lambda texts, about: np.array([vector(t.encode()) for t in texts]))
     return seen
 
 
@@ -76,3 +127,16 @@ def hub(monkeypatch, tmp_path_factory):
             monkeypatch.setenv(name, value)
         yield hub
         hub.shutdown()
+
+
+parser = runpy.run_path(str(Path(__file__).parents[1] / "photos" / "conftest.py"))["parser"]
+
+
+@pytest.fixture
+def staged_photos(tmp_path):
+    """A plain folder of four photos with GPS tags."""
+    (folder := tmp_path / "holiday").mkdir()
+    for n in range(4):
+        (exif := Image.Exif())[IFD.GPSInfo] = {1: "N", 2: (48.0, 51.0, 0.0), 3: "E", 4: (2.0, 21.0, 0.0)}
+        Image.new("RGB", (160, 120), (20 * n + 10, 0, 0)).save(folder / f"{n}.jpg", exif=exif)
+    return folder

@@ -20,6 +20,7 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url, self.folder = f"http://127.0.0.1:{self.server_port}", folder
         self.buckets, self.spaces, self.contents, self.batches, self.refusing = {}, {}, {}, 0, False
+        self.hardware = {"zero-a10g"}  # that the account's plan has; a free one's by default
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def bucket(self, method, name, rest, body):
@@ -96,8 +97,10 @@ class Hub(ThreadingHTTPServer):
             case ["api", "repos", "create"]:
                 asked = json.loads(body)
                 name = f"{asked['organization']}/{asked['name']}"
+                if (hardware := asked.get("hardware", "cpu-basic")) not in self.hardware:
+                    raise PermissionError(f"Hosting Gradio Spaces on {hardware} needs a paid plan.")
                 new = {"private": asked["visibility"] == "private", "files": {}, "secrets": {}, "restarts": 0}
-                self.spaces.setdefault(name, new)
+                self.spaces.setdefault(name, new | {"hardware": hardware})
                 return {"url": f"{self.url}/spaces/{name}"}
         return {}
 
@@ -109,6 +112,8 @@ class Handler(BaseHTTPRequestHandler):
         try:
             allowed = self.headers.get("Authorization") == f"Bearer {TOKEN}" and not hub.refusing
             status, answer = (200, hub.answer(self.command, path, body)) if allowed else (403, {"error": "refused"})
+        except PermissionError as error:
+            status, answer = 402, {"error": str(error)}
         except KeyError:
             status, answer = 404, {"error": "not found"}
         self.send_response(status)

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 import tomlkit
+from playwright.sync_api import expect
 
 from scenehop.app.study.frozen import DATA, freeze
 from scenehop.app.study.log import Log
@@ -19,6 +20,7 @@ from scenehop.app.study.running import Study, Visitor
 from scenehop.cli import main
 
 SAMPLES = Path(__file__).parents[1] / "samples"
+TALES = b"Exif", b"2019-07", b"latitude", b"48.8534", b"Paris"  # what the test photos tell of when and where
 THINGS = ["dog", "cat", "horse", "tree", "car", "boat", "kite", "bench", "lamp", "book", "apple", "clock"]
 
 
@@ -90,6 +92,16 @@ class Person:
         return self.study.log.events(self.progress.id)
 
 
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def ask(page, request):
+    page.fill("#request", request)
+    page.press("#request", "Enter")
+    expect(page.locator(".said")).to_have_text(request)
+
+
 @contextmanager
 def serving(*arguments, **options):
     """Runs Python, and gives the process and the address that it prints."""
@@ -117,3 +129,8 @@ def call(client, token, action, stamp=""):
     data = {"token": token, "action": action, "stamp": stamp}
     message = {"component_id": _component(client), "fn_name": "act", "session_hash": token, "data": data}
     return client.post("gradio_api/component_server/", json=message).raise_for_status().json()
+
+
+def seen(session):
+    """All that a participant sees of each turn."""
+    return [turn.to_dict() for turn in session.turns], session.screen.picture, session.screen.wishes

@@ -1,6 +1,7 @@
 import shutil
 from collections import Counter
 from itertools import pairwise
+from unittest.mock import Mock
 
 import pytest
 from studies import Person, change, every_byte, start
@@ -9,6 +10,7 @@ from scenehop import Gallery, Graph, Object, ScenehopError
 from scenehop.app.study.assignment import latin_square, orders
 from scenehop.app.study.design import read_design
 from scenehop.app.study.frozen import claimed, freeze
+from scenehop.app.study.page import Page
 from scenehop.app.study.tasks import draw_tasks
 from scenehop.cli import main
 
@@ -66,6 +68,12 @@ def test_a_design_as_people_save_it_reads_the_same(default, save):
         ('name = "embedding"', 'name = "graphs"', "`graphs` stands twice"),
         ('answer = "Rarely"', 'answer = "Seldom"', "`attention_checks[1]`: `answer` is 'Seldom'"),
         ("scale = [1, 7]", "scale = [7, 1]", "`questions[1]`: `scale`"),
+        ("scale = [1, 7]", "scale = [0, 10]\nstep = 3", "would end at 9 and not at 10"),
+        ("scale = [1, 7]", "scale = [1, 2, 3]", "is [1, 2, 3], but it should have at most 2 items, not 3"),
+        ('kind = "embedding"', 'kind = "embedding"\nquestions = true', "only Scenehop asks `questions`"),
+        ('kind = "embedding"', 'system = "text"', "takes no `feedback`"),
+        ('kind = "embedding"', 'system = "text"\neditor = "ise"', "takes no `editor`"),
+        ("cc=NOCONSENT", "cc={code}", "`decline_link` would give the completion code"),
         ("completion_code =", "# completion_code =", "`recruiting.completion_code` is missing"),
         ("https://app", "javascript://app", "`completion_link`"),
         ("# listed = [", "listed = [{start = 1, target = 2}] #", "`tasks.listed` has 1 tasks"),
@@ -91,6 +99,7 @@ def test_another_encoding_is_named(default):
         ({"pictures": {"count": 3}}, "`pictures.count`"),
         ({"tasks": {"practice": {"start": "photo-01.jpg", "target": 7}}}, "`tasks.practice.target` is '7'"),
         ({"conditions": [{"name": "mine", "editor": "no_such_module:edit"}]}, "`editor` of the condition 'mine'"),
+        ({"conditions": [{"name": "mine", "system": "no_such_module:rank"}]}, "`system` of the condition 'mine'"),
     ],
 )
 def test_what_the_design_names_must_exist(make_study, changes, key):
@@ -115,6 +124,7 @@ def test_between_participants_each_meets_one_condition(default):
 
 def test_tasks_follow_the_seed_and_get_harder(default, gallery):
     pictures = Gallery.open(gallery)
+    change(default, tasks={"seed": 1})
     tasks = draw_tasks(pictures, pictures.ids, read_design(default))
     assert tasks == draw_tasks(pictures, pictures.ids, read_design(default))
     assert [task.difficulty for task in tasks] == ["easy", *["easy", "medium", "hard"] * 3]
@@ -179,6 +189,23 @@ def test_a_text_can_be_amended_on_the_record(make_study):
     assert [each["reason"] for each in freeze(folder, amend="a typo").record.amendments] == ["a typo"]
     assert "Thanks!" in (folder / "data-sheet.md").read_text("utf-8")
     assert Person(start(folder), person.visitor.token).do("show").stage == "search"
+
+
+@pytest.mark.parametrize("amend", [[], ["--amend", "a typo"]])
+def test_a_preview_shows_a_changed_text_and_keeps_nothing(make_study, monkeypatch, amend):
+    Person(start(folder := make_study())).begin()
+    change(folder, texts={"debriefing": "Thanks!"})
+    before, shown = [every_byte(folder / "frozen"), every_byte(folder / "data")], []
+
+    def launch(page, host, port):
+        shown.append(Person(page.study).finish().study.design.texts.debriefing)
+        return Mock()
+
+    monkeypatch.setattr(Page, "launch", launch)
+    assert main(["study", "serve", str(folder), "--preview", "--port", "0", *amend]) == 0
+    assert shown == ["Thanks!"]
+    assert [every_byte(folder / "frozen"), every_byte(folder / "data")] == before
+    assert "Thanks!" not in (folder / "data-sheet.md").read_text("utf-8")
 
 
 def test_a_changed_editor_stops_a_study_that_has_data(make_study):

@@ -8,7 +8,7 @@ import httpx
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from studies import Clock, Person, call, every_byte, serving, start
+from studies import Clock, Person, ask, button, call, every_byte, serving, start
 
 from scenehop.app.server import Call
 from scenehop.app.study.frozen import DATA, freeze
@@ -17,40 +17,16 @@ from scenehop.app.study.page import Page
 from scenehop.cli import main
 
 
-@pytest.fixture
-def serve():
-    served = []
-
-    def serve(study):
-        served.append(Page(study).launch("127.0.0.1", 0))
-        return served[-1].local_url
-
-    yield serve
-    for each in served:
-        each.close(verbose=False)
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def ask(page, request):
-    page.fill("#request", request)
-    page.press("#request", "Enter")
-    expect(page.locator(".said")).to_have_text(request)
-
-
 def answer(page, marks, first=0):
     for n, mark in enumerate(marks, first):
         page.check(f"[name=q{n}][value='{mark}']")
 
 
-def test_one_participant_from_consent_to_completion_code_and_into_the_report(make_study, serve, browser):
+@pytest.mark.parametrize("where", ["here", "space"])
+def test_one_participant_from_consent_to_completion_code_and_into_the_report(make_study, visit):
     study = start(folder := make_study(), clock := Clock())
     tasks, pictures, code = study.frozen.record.tasks, study.frozen.gallery, study.design.recruiting.completion_code
-    page, errors = browser.new_page(), []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.goto(f"{serve(study)}?PROLIFIC_PID=abc123&STUDY_ID=s&SESSION_ID=x")
+    page = visit(study, "?PROLIFIC_PID=abc123&STUDY_ID=s&SESSION_ID=x")
     button(page, "I do not agree").click()
     button(page, "Read about the study again").click()
     assert not (folder / "data").exists()
@@ -115,7 +91,6 @@ def test_one_participant_from_consent_to_completion_code_and_into_the_report(mak
     assert {name: page.locator(f"[data-measure='{name}'] b").all_inner_texts() for name in expected} == expected
     assert pd.read_csv(folder / "report" / "searches.csv").wrong_picks.tolist() == [0, 1, 0]
     assert b"abc123" not in every_byte(folder / "report")
-    assert not errors
 
 
 def test_the_page_gives_away_no_target_condition_or_code(make_study):

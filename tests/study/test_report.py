@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from studies import SAMPLES, Clock, Person, change, start, study
 
+from scenehop import Session
 from scenehop.app.study.log import Log
 from scenehop.app.study.spreadsheet import as_csv
 from scenehop.cli import main
@@ -115,3 +116,42 @@ def test_a_study_stored_in_format_1_is_still_read(tmp_path):
     turns = pd.read_csv(folder / "report" / "turns.csv")
     assert turns[["request", "rank"]].to_numpy().tolist() == [["replace the dog with a cat", 1], ["with a tree", 1]]
     assert pd.read_csv(folder / "report" / "summary.csv").set_index("measure")["mean"].success == 100
+
+
+def test_scales_and_choices_are_summed_up_also_at_the_end_of_the_study(make_study):
+    questions = [
+        {"name": "fun", "text": "Fun?", "scale": [1, 5]},
+        {"name": "best", "text": "Best?", "choices": ["a", "b"]},
+    ]
+    running = start(folder := make_study(questionnaires={"standard": []}, questions=questions, attention_checks=[]))
+    for fun, best in ("5", "a"), ("5", "b"), ("2", "a"):
+        Person(running).finish(until="questions").do("answer", q0=fun, q1=best)
+    study("report", folder)
+    table = pd.read_csv(folder / "report" / "questions.csv").set_index("question")
+    assert table.loc["fun", "count"].tolist() == [0, 1, 0, 0, 2]
+    assert table.loc["fun", ["n", "mean", "low", "high"]].iloc[0].tolist() == [3, 4, 1, 5]
+    assert table.loc["best", "percent"].round().tolist() == [67, 33]
+    assert re.search(r"Fun\?.*<b>4.0</b>.*Best\?.*67%", (folder / "report" / "report.html").read_text("utf-8"), re.S)
+
+
+def test_no_interval_of_bri_passes_the_worst_rank_and_a_replay_shows_what_was_seen(make_study, monkeypatch):
+    running = start(folder := make_study(kinds=["full"], questionnaires={"standard": []}))
+    task, people = running.frozen.record.tasks[1], [Person(running).begin() for _ in range(2)]
+    for person in people:
+        person.do("give_up")
+        person.do("begin")
+    monkeypatch.setattr(Session, "rank", lambda session, id: 1)  # better than what is shown
+    person.do("ask", request="remove the boy")
+    person.do("back", turns=0)
+    person.do("choose", id=task.start)
+    hits = [hit["id"] for hit in person.events[-3]["hits"]]
+    for person in people:
+        person.do("give_up")
+        person.finish()
+    study("report", folder)
+    assert pd.read_csv(folder / "report" / "summary.csv").set_index("measure").high.bri == pytest.approx(math.log(40))
+    rank = [*hits, task.target].index(task.target) + 1
+    assert pd.read_csv(folder / "report" / "turns.csv")["rank"].tolist() == [rank] != [1]
+    page = (folder / "report" / "report.html").read_text("utf-8")
+    assert (f"The target is hit {rank}." if task.target in hits else "not among the hits, and ranks 10.") in page
+    assert re.search(rf'a wrong picture<div class="strip"><span[^>]*title="{task.start}"', page)

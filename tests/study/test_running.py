@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from studies import Clock, Person, every_byte, start
+from studies import TALES, Clock, Person, every_byte, seen, start
 
 from scenehop import Gallery, ScenehopError, Session
 from scenehop.app.study import running
@@ -63,6 +63,20 @@ def test_a_retried_action_is_logged_once_even_across_a_restart(make_study):
     assert person.do("ask", request="add a cow").error == running.BEHIND
 
 
+def test_every_action_counts_once_when_it_is_sent_twice_and_another_from_that_page_is_told_so(make_study):
+    person = Person(start(make_study(questionnaires={"standard": []})))
+    person.do("consent")
+    wrong = {"do": "choose", "id": person.study.frozen.record.tasks[0].start}
+    script = [{"do": "begin"}, wrong, {"do": "ask", "request": "add a cat"}, {"do": "back", "turns": 0}]
+    for action in [*script, {"do": "give_up"}, {"do": "begin"}, {"do": "give_up"}, {"do": "answer", "q0": "3"}]:
+        stamp, before = person.stamp, len(person.events)
+        person.do(**action)
+        for again, error in (action, ""), ({"do": "answer", "q0": "4"}, running.BEHIND), ({"do": "show"}, ""):
+            person.stamp = stamp
+            assert person.do(**again).error == error
+        assert len(person.events) == before + 1
+
+
 def test_a_double_click_on_consent_makes_one_participant(make_study):
     study = start(make_study())
     with ThreadPoolExecutor(8) as threads:
@@ -83,7 +97,7 @@ def test_a_search_comes_back_as_it_was_without_asking_the_editor_again(make_stud
     clock.time += 3600
     again = Person(start(folder, clock), person.visitor.token)
     again.do("show")
-    assert again.search.session.turns == person.search.session.turns
+    assert seen(again.search.session) == seen(person.search.session)
     assert (again.search.turns, again.search.elapsed, calls) == (4, 30, [])
     again.do("give_up")
     assert again.events[-1]["interrupted"]
@@ -92,6 +106,7 @@ def test_a_search_comes_back_as_it_was_without_asking_the_editor_again(make_stud
 def test_the_link_brings_a_participant_back_on_any_device(make_study):
     first = Person(study := start(make_study()), "phone", **PROLIFIC).begin()
     assert Person(study, "laptop", **PROLIFIC).do("show").participant is first.view.participant
+    assert Person(study, "laptop").do("show").participant is first.view.participant
     assert Person(study, "phone").do("show").participant is first.view.participant
     assert Person(study, "phone", PROLIFIC_PID="next in the lab").do("show").stage == "consent"
     assert Person(study, "a", PROLIFIC_PID="{{%PROLIFIC_PID%}}").do("consent").participant
@@ -127,16 +142,38 @@ def test_a_restart_just_after_a_brief_showing_does_not_swallow_the_first_request
     assert (person.events[-1]["type"], person.events[-1]["elapsed"]) == ("turn", 0)
 
 
+def test_a_brief_target_is_shown_after_a_restart_only_to_a_page_that_never_got_it(make_study):
+    person = Person(start(folder := make_study(tasks={"target_seconds": 5})))
+    person.do("consent")
+    unanswered = person.stamp
+    person.do("begin")
+    person.study = start(folder)
+    assert person.do("show").stage == "search"
+    person.study, person.stamp = start(folder), unanswered
+    assert person.do("begin").stage == "viewing"
+
+
 def test_the_server_judges(make_study):
     person = Person(start(make_study(limits={"turns": 1, "wrong_picks": 2}))).begin()
     task = person.search.task
     with pytest.raises(ScenehopError, match="on screen"):
         person.do("choose", id=task.target)
     assert "not the target" in person.do("choose", id=task.start).error
-    person.do("choose", id=task.start)
+    with pytest.raises(ScenehopError, match="no further try"):
+        person.do("choose", id=task.start)
+    person.do("ask", request="add a whale")
+    wrong = next(hit.id for hit in person.search.session.turns[-1].hits if hit.id not in (task.start, task.target))
+    person.do("pick", id=wrong)
+    person.do("choose", id=wrong)
     person.do("begin")
     person.do("ask", request="add a whale")
     assert "no turns left" in person.do("ask", request="add a cow").error
+    assert (
+        "cannot do that"
+        in person.do(
+            "pick", id=min({*person.search.session.gallery} - {hit["id"] for hit in person.events[-2]["hits"]})
+        ).error
+    )
     for leafing in ("more", "narrow", ["ask"], None):
         person.do(leafing)
     assert len(person.search.session.turns[-1].hits) == 9
@@ -267,8 +304,23 @@ def test_withdrawing_erases_one_participant_even_while_they_are_served(make_stud
     assert capsys.readouterr().out.splitlines()[1] == f'"{staying.progress.id}","other","study-77","","finished"'
 
 
-def test_frozen_photos_carry_no_exif_date_or_path(make_study, gallery):
+@pytest.mark.parametrize("pid", ["5F00aa", "007", "-x"])
+def test_the_ids_that_people_prints_name_a_participant_to_every_command(make_study, capsys, pid):
+    person = Person(start(folder := make_study(kinds=["full"])), PROLIFIC_PID=pid).finish(until="questions")
+    person.do("answer", **{f"q{n}": "5" for n in range(17)})
+    person.do("answer", q0="Often")
+    main(["study", "people", str(folder)])
+    ours, theirs, *_, status = capsys.readouterr().out.splitlines()[1].split(",", 4)
+    assert status == '"finished, but failed the attention check attention"'
+    for id in ours, theirs, theirs.strip('"'):
+        assert main(["study", "report", str(folder), "--exclude", id]) == 0
+        assert b"was excluded by the researcher" in every_byte(folder / "report")
+    assert main(["study", "withdraw", str(folder), theirs.strip('"')]) == 0
+    assert not person.study.log.ids()
+
+
+def test_frozen_photos_carry_no_exif_date_place_or_path(make_study, gallery):
     folder = start(make_study()).frozen.folder / "frozen" / "pictures"
-    assert b"Exif" in every_byte(gallery.parent)
-    assert not [each for each in (b"Exif", b"2019-07", b"private-album") if each in every_byte(folder)]
+    assert all(each in every_byte(gallery.parent) for each in TALES)
+    assert not [each for each in (*TALES, b"private-album") if each in every_byte(folder)]
     assert Gallery.open(folder).picture("photo-00.jpg").size == (160, 120)

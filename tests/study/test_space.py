@@ -10,7 +10,7 @@ import httpx
 import pandas as pd
 import pytest
 import yaml
-from studies import Person, call, change, every_byte, serving
+from studies import TALES, Person, call, change, every_byte, serving
 
 from scenehop import Gallery, Graph, ScenehopError
 from scenehop.app.space import host
@@ -53,10 +53,26 @@ def test_the_folder_is_a_whole_package_with_photos_that_tell_no_tales(gallery, t
     script = "import scenehop.app.space.host, scenehop.assets, scenehop.editor.edit as e; print(e.__file__)"
     assert subprocess.check_output([sys.executable, "-BS", "-c", script], cwd=out, text=True).startswith(str(out))
     assert Gallery.open(out / "pictures.gallery").picture("photo-39.jpg").size == (160, 120)
-    assert not [each for each in (b"Exif", b"2019-07") if each in every_byte(out / "pictures.gallery")]
+    assert not [each for each in TALES if each in every_byte(out / "pictures.gallery")]
     assert not [each for each in (gallery.parent, ROOT) if str(each).encode() in every_byte(out)]
     assert space(out, "--gallery", "shapes") == 0
     assert not (out / "pictures.gallery").exists()
+
+
+def test_a_plain_folder_of_photos_is_indexed_for_a_space_or_a_study(parser, staged_photos, make_study, tmp_path):
+    assert space(tmp_path / "out", "--gallery", staged_photos) == 0
+    copies = [Gallery.open(tmp_path / "out" / "pictures.gallery")]
+    tasks = {"practice": {"start": "0.jpg", "target": "1.jpg"}, "listed": [{"start": "2.jpg", "target": "3.jpg"}]}
+    copies.append(freeze(make_study(kinds=["full"], pictures={"gallery": str(staged_photos)}, tasks=tasks)).gallery)
+    for copy in copies:
+        assert [*copy.ids] == [f"{n}.jpg" for n in range(4)]
+        assert not [each for each in (*TALES, b"longitude", bytes(staged_photos)) if each in every_byte(copy.folder)]
+
+
+def test_a_model_that_is_only_on_this_machine_is_named_before_a_space_is_written(make_gallery, tmp_path, capsys):
+    pictures = make_gallery({"a.jpg": Graph()}, embedding=str(tmp_path / "my-clip"))
+    assert space(tmp_path / "out", "--gallery", pictures.folder) == 1
+    assert "my-clip, which a Space cannot load" in capsys.readouterr().err
 
 
 def test_a_folder_with_other_files_is_left_alone(tmp_path):
@@ -84,6 +100,39 @@ def test_photos_never_go_to_a_public_space_unasked(gallery, tmp_path, hub):
     assert not hub.spaces["ada/album"]["files"]
 
 
+@pytest.mark.parametrize(
+    ("plan", "hardware"), [(["zero-a10g"], "zero-a10g"), (["zero-a10g", "cpu-basic"], "cpu-basic")]
+)
+def test_the_first_documented_command_works_on_a_free_and_on_a_paid_account(tmp_path, hub, plan, hardware):
+    hub.hardware = set(plan)
+    assert space(tmp_path, "--push", "ada/search") == 0
+    assert hub.spaces["ada/search"]["hardware"] == hardware
+    assert "app.py" in hub.spaces["ada/search"]["files"]
+
+
+@pytest.mark.parametrize(
+    ("more", "said"),
+    [([], "30 days old"), (["--hardware", "t4-small"], "paid plan"), (["--hardware", "t5"], "t4-small")],
+)
+def test_a_space_that_the_plan_does_not_allow_is_named_before_the_study_is_uploaded(
+    make_study, tmp_path, hub, capsys, more, said
+):
+    hub.hardware = set()
+    assert space(tmp_path / "out", "--study", make_study(pictures={"count": 12}), "--push", "ada/study", "--yes", *more)
+    error = capsys.readouterr().err
+    assert said in error
+    assert "network" not in error
+    assert not hub.buckets
+
+
+def test_the_token_for_a_study_is_asked_for_once_its_bucket_is_there(make_study, tmp_path, hub, monkeypatch):
+    monkeypatch.setattr("builtins.input", lambda prompt: "y")
+    monkeypatch.setattr("sys.stdin", types.SimpleNamespace(isatty=lambda: True))
+    monkeypatch.setattr("scenehop.cli.space.getpass", lambda prompt: f"hf_for_{min(hub.buckets)}")
+    assert space(tmp_path / "out", "--study", make_study(pictures={"count": 12}), "--push", "ada/study") == 0
+    assert hub.spaces["ada/study"]["secrets"] == {"HF_TOKEN": f"hf_for_{BUCKET}"}
+
+
 def test_a_studys_space_is_public_and_holds_nothing_of_it(make_study, tmp_path, hub, monkeypatch):
     folder = make_study(title="Our secret title", pictures={"count": 12})
     monkeypatch.setenv("SCENEHOP_SPACE_TOKEN", "hf_narrow")
@@ -104,6 +153,7 @@ def test_a_studys_space_is_public_and_holds_nothing_of_it(make_study, tmp_path, 
         str(tmp_path),
     ]
     assert not [secret for secret in secrets if secret.encode() in public]
+    assert not [each for each in TALES if each in b"".join(hub.files(BUCKET).values())]
     assert main(["study", "serve", str(folder), "--port", "0"]) == 1
 
     leaving = Person(study := as_on_a_space(tmp_path / "space"), PROLIFIC_PID="5f00aa").begin()

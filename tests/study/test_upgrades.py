@@ -4,21 +4,22 @@ import shutil
 
 import pandas as pd
 import pytest
-from studies import SAMPLES, Person, every_byte, start, study
+from playwright.sync_api import expect
+from studies import SAMPLES, Person, ask, button, every_byte, seen, start, study
 
-from scenehop import ScenehopError, Session
+from scenehop import Edit, ScenehopError, Session
 from scenehop.app.study.editors import SHIPPED
 from scenehop.app.study.frozen import freeze
+from scenehop.retrieval.search import Searcher
 from scenehop.scenes import sketches
 
-FIRST = "ise.safetensors 5ef582b6886d"  # what the stored study began with
 OTHER = SHIPPED["programs"].with_name("css.safetensors")
 
 
 @pytest.fixture
 def released(tmp_path):
-    """Stored before studies kept their weights. One participant has finished, and one is in the middle of a search."""
-    return shutil.copytree(SAMPLES / "study-1-sketches", tmp_path / "released")
+    """Stored by 0.2.0. One participant has finished, and one is in the middle of a search."""
+    return shutil.copytree(SAMPLES / "study-0.2.0", tmp_path / "released")
 
 
 @pytest.mark.parametrize("editor", [{}, {"editor": "ISE"}, {"editor": "../ise.safetensors"}])
@@ -40,59 +41,60 @@ def test_until_someone_takes_part_a_study_follows_the_shipped_weights(make_study
     assert every_byte(folder / "frozen" / "editors") == OTHER.read_bytes()
 
 
-def test_a_study_without_a_copy_takes_one_while_the_weights_are_still_its_own(make_study, shipped, caplog):
+def test_other_weights_are_never_taken_in_place_of_the_first(make_study, shipped):
     Person(start(folder := make_study(conditions=[{"name": "graphs"}]))).begin()
     shutil.rmtree(folder / "frozen" / "editors")
-    freeze(folder)
-    assert every_byte(folder / "frozen" / "editors") == shipped.read_bytes()
-    assert "changed" not in caplog.text
-
-
-def test_the_researchers_own_weights_are_never_taken_in_place_of_the_first(make_study, shipped):
-    Person(start(folder := make_study(conditions=[{"name": "mine", "editor": str(shipped)}]))).begin()
-    shutil.rmtree(folder / "frozen" / "editors")
     shutil.copy(OTHER, shipped)
-    with pytest.raises(ScenehopError, match="the editor of mine changed"):
+    with pytest.raises(ScenehopError, match="the editor of graphs changed"):
         freeze(folder)
     assert not (folder / "frozen" / "editors").exists()
 
 
-def test_a_released_study_goes_on_after_an_upgrade_and_its_report_says_so(
-    released, shipped, monkeypatch, caplog, capsys
-):
+def test_a_study_of_0_2_0_goes_on_and_its_report_says_what_changed(released, monkeypatch, caplog, capsys):
     monkeypatch.setattr(sketches, "VERSION", 1000)
-    study("people", released)
-    assert capsys.readouterr().out.splitlines()[1] == '"p-49ded8e94c","","","","finished"'
     study("report", released)
     assert "The search changed" not in (released / "report" / "report.html").read_text("utf-8")
-    scores, record = (released / "report" / "scores.csv").read_bytes(), (released / "frozen/study.json").read_bytes()
+    record = (released / "frozen/study.json").read_bytes()
 
-    midway = Person(start(released), "midway")
-    assert f"the editor of graphs changed from {FIRST}" in caplog.text
+    Person(running := start(released), "midway").finish()
+    Person(running).finish()
     assert "the drawings changed from 8 to 1000" in caplog.text
-    midway.do("show")
-    assert (midway.stamp, midway.search.session.turns[0].request) == ("p-aa5e16e455:5", "with a tree")
-    midway.do("ask", request="add a red cube")
-    second = midway.events[-1]["versions"]["editor"]
-    shipped.write_bytes(b"the weights of the next upgrade")
-    newcomer = Person(start(released)).begin()
-    assert newcomer.events[-1]["versions"]["editor"] == second != FIRST
-
     study("report", released)
-    report = released / "report"
-    assert ((report / "scores.csv").read_bytes(), (released / "frozen/study.json").read_bytes()) == (scores, record)
-    assert pd.read_csv(report / "turns.csv").editor.tolist() == [FIRST, FIRST, second]
-    assert f"{FIRST} > {second}" in pd.read_csv(report / "searches.csv").editor.tolist()
-    met = pd.read_csv(report / "versions.csv").set_index("part").loc["the editor of graphs"]
-    assert met[["version", "participants"]].to_numpy().tolist() == [[FIRST, 2], [second, 2]]
-    for said in ((report / "report.html").read_text("utf-8"), capsys.readouterr().out):
+    assert (released / "frozen/study.json").read_bytes() == record
+    assert pd.read_csv(released / "report" / "participants.csv").included.tolist() == [True] * 3
+    met = pd.read_csv(released / "report" / "versions.csv").set_index("part").loc["the drawings"]
+    assert met[["version", "participants"]].to_numpy().tolist() == [["'8", 2], ["'1000", 2]]
+    for said in ((released / "report" / "report.html").read_text("utf-8"), capsys.readouterr().out):
         assert "The search changed during this study" in said
-        assert "the drawings, the editor of graphs" in said
 
 
-def test_a_logged_pick_that_an_upgrade_no_longer_offers_shuts_nobody_out(released, shipped, monkeypatch):
-    ask = Session.ask
-    monkeypatch.setattr(Session, "ask", lambda session, request, k: ask(session, request, 1))
-    midway = Person(start(released), "midway")
-    assert midway.do("show").stage == "search"
-    assert midway.do("give_up").stage == "done"
+def test_after_an_upgrade_that_ranks_otherwise_the_picture_hits_and_wishes_are_the_same(make_study, visit, monkeypatch):
+    def view(page):
+        expect(page.locator(".wish")).to_have_count(2)
+        pictures = page.locator(".now img, .hits img").evaluate_all("all => all.map(each => each.src)")
+        return pictures, page.locator(".wish").all_inner_texts()
+
+    page = visit(start(folder := make_study()))
+    button(page, "I agree to take part").click()
+    button(page, "Start").click()
+    ask(page, "add a whale")
+    ask(page, "add a cow")
+    page.locator(".hits .thumb").nth(4).click()
+    expect(page.locator(".hits .thumb").nth(4)).to_have_attribute("aria-pressed", "true")
+    before, search = view(page), Searcher.search
+    monkeypatch.setattr(Searcher, "search", lambda *given, **more: search(*given, **more)[::-1])
+    monkeypatch.setattr(Session, "_edit", lambda session, screen, request: Edit(screen.graph))
+    assert view(visit(start(folder))) == before
+
+
+def test_a_search_of_0_2_0_goes_on_with_its_picture_hits_and_wishes(released):
+    (midway := Person(start(released), "midway")).do("show")
+    session, (*_, last, pick) = midway.search.session, midway.events
+    assert [turn.request for turn in session.turns] == ["a boy holding a red kite", "no cars", "two birds"]
+    assert session.screen.picture == pick["shown"]
+    assert [hit.id for hit in session.turns[-1].hits] == [hit["id"] for hit in last["hits"]]
+    assert sorted(str(part) for wish in session.screen.wishes for part in wish.parts) == sorted(last["wishes"])
+    midway.do("ask", request="add a dog")
+    assert midway.events[-1]["wishes"] == ["a boy holding a red kite", "no cars", "2 birds", "a dog"]
+    (again := Person(start(released), "midway")).do("show")
+    assert seen(again.search.session) == seen(session)

@@ -2,8 +2,10 @@
 (() => {
   const deadlines = new WeakMap();
   let lastPage;
+  let wasCutOff = false;
 
   function tick() {
+    wasCutOff ||= document.querySelector("#retry")?.hidden === false;
     for (const clock of document.querySelectorAll("[data-left]")) {
       if (!deadlines.has(clock)) deadlines.set(clock, performance.now() + 1000 * clock.dataset.left);
       const left = Math.max(0, Math.ceil((deadlines.get(clock) - performance.now()) / 1000));
@@ -28,10 +30,12 @@
   });
 
   document.addEventListener("scenehop:shown", () => {
+    if (wasCutOff && document.querySelector("#retry").hidden) {
+      wasCutOff = false; // a late reply holds the time at which it was written, so the clock is asked for anew
+      if (document.querySelector("[role=timer]")) window.scenehop.send({ do: "show" }, { quiet: true });
+    }
     tick();
     const page = document.querySelector("[data-region=page]").firstElementChild;
-    const error = document.querySelector("#error");
-    if (page && error.textContent) error.scrollIntoView({ block: "center" });
     if (page === lastPage) return;
     lastPage = page;
     scrollTo(0, 0);
