@@ -23,7 +23,9 @@ from scenehop.retrieval.wording import Wording
 from scenehop.wish import ANYTHING, Kind, Wish
 
 _PIECE = 2048  # rows whose embeddings are held at a time
-_SURE_OF_ABSENCE = 0.99  # more than SURE, as a parser misses more things than it makes up
+# The chances of a thing and of an absence at which the photo on screen will do, although the user has just asked for it.
+# A parser misses more things than it makes up. Less is needed of a photo that was found by what they said before.
+_SURE, _SURE_OF_A_HIT = (SURE, 0.997), (0.6, 0.97)
 _HOPELESS = 0.02  # the chance below which a photo already pays more for a wish than it gains by being on screen
 _DECIDING = 0.15  # of a wish's weight
 _LEAVING = 0.5  # of a wish's weight: a little more than a picture gains by being the one on screen
@@ -188,10 +190,11 @@ class Ranking:
             only_words = any(each.turn >= since for each in query.words)
             return _LEAVING * costs.wish * (only_words and all(each.turn < since for each in query.qualities))
         named = {id for wish, _ in asked if wish.is_about_a_thing for id in wish.objects}
+        sure = _SURE_OF_A_HIT if any(each.turn < since for each in (*query.wishes, *query.words)) else _SURE
         doubts = [0.0]
         for wish, chance in asked:
             if wish.is_about_a_thing:
-                is_unsure = _HOPELESS < chance < (_SURE_OF_ABSENCE if wish.absent else SURE)
+                is_unsure = _HOPELESS < chance < sure[wish.absent]
                 share = 1.0 if wish.absent else costs.described ** self.wording.richness.get(wish.turn, 0.0)
                 # Up to the whole wish, so that it still beats the photos that surely fail, where there are no others.
                 doubts.append(share * is_unsure * max(1 + np.log(chance + 1e-9) / costs.surprise, 0))

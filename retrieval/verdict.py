@@ -9,7 +9,7 @@ from scenehop.language import lexicon
 from scenehop.wish import Wish
 
 # benchmarks/photo_weights.py --verdicts measures what these give.
-_MET, _MISSED = 0.6, 0.2  # the chances from which a wish is met, and below which it is missed
+_MET, _MISSED = 0.6, 0.1  # the chances from which a wish is met, and below which it is missed
 _PAR = 8.0  # the points for a description at which it says nothing about its things
 _PAR_OF_NAMES = 3.0  # the same for a request that only names things; shorter texts score lower
 _PROOF = 13.0  # the points from which a description bears out its details: 80% of the photos meant, 15% of runners-up

@@ -157,6 +157,14 @@ def test_the_photo_on_screen_stays_only_if_the_parser_is_sure_that_it_will_do(pa
     assert (Session(gallery, "beach", editor).ask(request_).hit.id == "beach") == stays
 
 
+def test_a_photo_that_earlier_requests_found_stays_when_it_probably_meets_the_next(parsed):
+    gallery = parsed(["cat couch", "dog couch", "cat dog"], ["cat", "dog"], {"cat couch": 0.7})
+    session = Session(gallery, editor=editor)
+    session.ask("a cat on a couch")
+    session.pick("cat couch")
+    assert session.ask("+dog").hit.id == "cat couch"
+
+
 def test_the_photo_on_screen_stays_if_no_other_has_the_thing_either(parsed):
     assert Session(parsed(["beach", "beach sand", "kitchen"]), "beach", editor).ask("+dog").hit.id == "beach"
 

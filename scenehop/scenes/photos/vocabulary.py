@@ -16,7 +16,7 @@ from scenehop.models import texts
 
 FOLDER = ASSETS / "photos"
 _DRAWN = "thing", "stuff"
-_PARSER = 2  # raise it when the code parses differently, so that galleries are parsed again
+_PARSER = 3  # raise it when the code parses differently, so that galleries are parsed again
 
 
 class Name(NamedTuple):
