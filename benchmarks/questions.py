@@ -14,7 +14,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from photo_search import FAMILIES, read_labels, seen
+from photo_search import read_labels, seen
 
 from scenehop import Edit, Gallery, Graph, Object, Session, Wish
 from scenehop.language import lexicon
@@ -27,16 +27,16 @@ def names_the_thing(graph: Graph, request: str) -> Edit:
     return Edit(Graph((Object(0, request),)), words=request, leans=False)
 
 
-def covered(labels: dict[str, dict[str, float]]) -> dict[str, str]:
-    """The label for each name that the labels can answer for. The members of a family count as one thing."""
-    names = {name: name for things in labels.values() for name in things}
-    names |= {member: name for name, members in FAMILIES.items() for member in members if name in names}
-    return {lexicon.names().canonical(word): name for word, name in names.items()}
+def truths(path: Path) -> dict[str, set[str]]:
+    """The names to which each photo's answer is yes. An armchair is a chair, but not every chair is an armchair."""
+    own, canonical = json.loads(path.read_text()), lexicon.names().canonical
+    labels = read_labels(path)  # has a family's name for each of its members
+    return {photo: {*map(canonical, (*things, *own.get(photo, ())))} for photo, things in labels.items()}
 
 
-def answer(question: Wish, things: dict[str, float], label_of: dict[str, str]) -> bool | None:
-    label = label_of.get(lexicon.names().canonical(question.name))
-    return None if label is None or question.attributes or question.predicate else label in things
+def answer(question: Wish, held: set[str], covered: set[str]) -> bool | None:
+    name = lexicon.names().canonical(question.name)
+    return None if name not in covered or question.attributes or question.predicate else name in held
 
 
 def main() -> None:
@@ -48,7 +48,8 @@ def main() -> None:
     arguments = parser.parse_args()
     gallery = Gallery.open(arguments.gallery)
     labels = {photo: things for photo, things in read_labels(arguments.labels).items() if photo in gallery}
-    label_of = covered(labels)
+    held = truths(arguments.labels)
+    covered = set().union(*held.values())
     photos = [photo for photo in sorted(labels) if seen(labels[photo])]
     photos = random.Random(arguments.seed).sample(photos, min(arguments.photos, len(photos)))
     shown, unknown, seconds = [0] * (ANSWERS + 1), Counter[str](), []
@@ -60,7 +61,7 @@ def main() -> None:
             started = time.perf_counter()
             if n < ANSWERS and (question := session.question()):
                 seconds.append(time.perf_counter() - started)
-                turn = session.answer(question, holds := answer(question, labels[photo], label_of), SHOWN)
+                turn = session.answer(question, holds := answer(question, held[photo], covered), SHOWN)
                 unknown[str(question)] += holds is None
     print("Most often not known:", ", ".join(f"{name} ({n})" for name, n in unknown.most_common(12) if n))
     scores = {

@@ -32,10 +32,10 @@ _PARSED_DETAIL = 0.75, 0.15  # the chance of a detail that the parser draws, and
 _MOST_DETAILS = 60  # the commonest among the likely pictures, of attributes and of relations
 
 # The chance that a person can answer a question of each kind about a photo that they remember.
-_ANSWERED = {"thing": 1.0, "setting": 0.9, "broad": 0.8, "attribute": 0.6, "relation": 0.5}
-_DOUBTED = 0.3  # what is left of that, for settings or details, once the user could not answer such a question
+_ANSWERED = {"thing": 1.0, "setting": 0.8, "broad": 0.8, "narrow": 0.7, "attribute": 0.6, "relation": 0.5}
+_DOUBTED = 0.3  # what is left of that, once the user could not answer a question of the kind
 _BROAD = {"animal", "vehicle", "food", "drink", "fruit", "toy"}  # broader words that people think in
-_UNNOTICED = {"wall", "floor", "ceiling", "ground"}
+_UNNOTICED = {"wall", "floor", "ceiling", "ground", "cloud", "pole"}
 _MEMORABLE = {"colour", "material", "pose", "pattern", "age", "mood", "size", "shape", "action", "state"}
 
 
@@ -91,7 +91,9 @@ def _sort(question: Wish) -> str:
         return "relation" if question.predicate else "attribute"
     if role(question.name) != "stuff" and lexicon.is_a(question.name, "setting"):
         return "setting"
-    return "broad" if question.name in _BROAD else "thing"
+    if question.name in _BROAD:
+        return "broad"
+    return "narrow" if any(role(each) in ("thing", "stuff") for each in lexicon.names().senses(question.name)[1:]) else "thing"
 
 
 def _is_open(question: Wish, wanted: Wanted) -> bool:

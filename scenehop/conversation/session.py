@@ -183,7 +183,8 @@ class Session:
     def answer(self, wish: Wish, holds: bool | None, k: int = 10) -> Turn:
         """Takes the user's answer on whether their picture meets a wish: True, False, or None for "don't know"."""
         screen, reply = self.screen, {True: "yes", False: "no", None: "don't know"}[holds]
-        turn = Turn(f"{wish}? {reply}", screen, Edit(screen.graph), meaning.answered(screen, wish, holds))
+        leans = not self.turns or screen.chosen or self._last.edit.leans  # a hit for a description is only a guess
+        turn = Turn(f"{wish}? {reply}", screen, Edit(screen.graph, leans=leans), meaning.answered(screen, wish, holds))
         return self._add(self._settle(turn, k) if holds is None else self._answer(turn, k))
 
     def drop(self, wish: Wish, k: int = 10) -> Turn:
