@@ -100,15 +100,15 @@ def test_cuda_parses_as_the_cpu_does(monkeypatch, tower, detr, fastest):
     assert np.allclose(*boxes, atol=0.05)
 
 
-@needs_gpu
-def test_cuda_embeds_texts_as_the_cpu_does():
+@pytest.mark.parametrize("device", [CPU, pytest.param(CUDA, marks=needs_gpu)])
+def test_texts_are_embedded_as_the_plain_tower_does(device):
     from tokenizers import Tokenizer, models
 
     torch.manual_seed(0)
     config = transformers.SiglipTextConfig(vocab_size=3, hidden_size=48, intermediate_size=16, num_hidden_layers=1)
     model, tokenizer = transformers.SiglipTextModel(config).eval(), Tokenizer(models.WordLevel({"?": 0, "dog": 1}, "?"))
-    on_cpu, on_gpu = (
-        siglip.Text(copy.deepcopy(model), tokenizer, device, dtype).describe(["dog", "cat"], ["{}"])
-        for device, dtype in ((CPU, torch.float32), (CUDA, fastest_dtype(CUDA)))
-    )
-    assert ((on_cpu * on_gpu).sum(axis=1) > 0.99).all()
+    with torch.no_grad():
+        plain = model(torch.tensor([[1], [0]]).repeat(1, 8) * torch.eye(8, dtype=torch.long)[0]).pooler_output
+    tokenizer.enable_padding(length=8)
+    ours = siglip.Text(model, tokenizer, device, fastest_dtype(device)).embed(["dog", "cat"])
+    assert (torch.cosine_similarity(ours, plain) > 0.999).all() and ours[0] @ ours[1] < 0.999
