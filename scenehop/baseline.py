@@ -22,10 +22,11 @@ from scenehop.replay import Turns
 from scenehop.retrieval.search import Hit
 from scenehop.wish import Look
 
-# Against the words, which count 1. Each score is standardised over the gallery first.
-_LOOK = 0.5
+# Each request's words count 1, once scores are standardised over the gallery. The weights were chosen by a grid search
+# on requests made from the labels of COCO and ADE20K.
+_LOOK = 1.3
 _ABSENCE = 0.5
-_BRIEF = 4
+_BRIEF = 3  # words; the more that is said beyond these, the less the picture on screen counts
 
 
 def require_embeddings(gallery: Gallery) -> None:
@@ -88,7 +89,7 @@ class EmbeddingSession(RankingSession):
         query, scores = turn.query, np.zeros(len(self.gallery))
         said = [words.text for words in query.words]
         if said:
-            scores += self._likeness(embed_texts(said, self.gallery.about).sum(0))
+            scores += len(said) * self._likeness(embed_texts(said, self.gallery.about).sum(0))
         for absent in {absence_words(wish) for wish in query.wishes if wish.absent}:
             scores -= _ABSENCE * self._likeness(embed_name(absent, self.gallery.about))
         if query.leans and query.look:
