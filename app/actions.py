@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from scenehop import ScenehopError, Session, Wish
 from scenehop.app.narrowing import Narrowing
 from scenehop.conversation import saving
+from scenehop.conversation.session import MAX_REQUEST
 
 HITS = 9  # shown at first, and added by each "more", unless the caller asks for another number
 MOST_HITS = 270
@@ -61,8 +62,8 @@ def _drop(session: Session, words: str, k: int) -> None:
 
 
 def _reply(session: Session, question: dict[str, Any], answer: str, k: int) -> None:
-    if answer not in _ANSWERS:
-        raise ScenehopError("An answer is yes, no or unknown.")
+    if answer not in _ANSWERS or len(str(question)) > MAX_REQUEST:
+        raise ScenehopError("A reply is yes, no or unknown, to a question that Scenehop asked.")
     session.answer(saving.restored(Wish, question), _ANSWERS[answer], k)
 
 

@@ -1,6 +1,7 @@
 """A search written into the page's address, so that it can be opened again without the server remembering it."""
 
 import base64
+import json
 import zlib
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -37,7 +38,7 @@ class Link:
     beside: bool = False
 
     def __str__(self) -> str:
-        packed = zlib.compress(_JSON.dump_json(self, exclude_defaults=True))
+        packed = zlib.compress(json.dumps(_JSON.dump_python(self, exclude_defaults=True)).encode())
         return base64.urlsafe_b64encode(packed).decode().rstrip("=")
 
 
@@ -47,6 +48,6 @@ _JSON = TypeAdapter(Link)
 def read(text: str) -> Link:
     try:
         packed = base64.urlsafe_b64decode(f"{text}===")
-        return _JSON.validate_json(zlib.decompressobj().decompress(packed, _MOST_BYTES))
-    except (ValueError, zlib.error):
+        return _JSON.validate_python(json.loads(zlib.decompressobj().decompress(packed, _MOST_BYTES)))
+    except (ValueError, RecursionError, zlib.error):
         raise ScenehopError("That link is damaged or cut short, so its search could not be opened.") from None

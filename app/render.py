@@ -77,6 +77,11 @@ def html(template: str, **values: Any) -> Markup:
 
 def search(session: Session, options: Options) -> dict[str, str]:
     """The regions of the page that show a search."""
+    return suggestions(session, options) | card(session, options) | hits(session, options)
+
+
+def card(session: Session, options: Options) -> dict[str, str]:
+    """The region with the turns, the picture on screen, its verdict and the graphs."""
     turn = session.turns[-1] if session.turns else None
     values: dict[str, Any] = {"session": session, "turn": turn, "screen": session.screen, "options": options}
     values["before"] = turn.before if turn else session.screen
@@ -84,15 +89,18 @@ def search(session: Session, options: Options) -> dict[str, str]:
     values["verdict"] = _verdict(turn, options) if turn else None
     values["program"] = turn.edit.steps if turn and session.gallery.editor == "programs" else ()
     values["diagrams"] = {side: _diagram(session, side) for side in ("before", "now")} if options.graphs else {}
-    others = turn.edit.alternatives[:3] if turn and options.wishes else ()
-    readings = [phrases.changes(values["before"].graph, edit) for edit in others]
+    return {"search": html("search.html", **values)}
+
+
+def suggestions(session: Session, options: Options) -> dict[str, str]:
+    """The region with other readings of the request, requests to try, and Scenehop's question."""
+    turn = session.turns[-1] if session.turns else None
+    readings = []
+    if turn and options.wishes:
+        readings = [phrases.changes(turn.before.graph, edit) for edit in turn.edit.alternatives[:3]]
     requests = session.suggestions() if options.suggestions else []
     question = session.question() if options.questions and turn and turn.hits else None
-    return {
-        "suggestions": html("suggestions.html", readings=readings, requests=requests, question=question),
-        "search": html("search.html", **values),
-        **hits(session, options),
-    }
+    return {"suggestions": html("suggestions.html", readings=readings, requests=requests, question=question)}
 
 
 def hits(session: Session, options: Options) -> dict[str, str]:

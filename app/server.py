@@ -52,6 +52,7 @@ class Reply:
     again: tuple[float, Action] | None = None  # what the browser should send by itself, after how many seconds
     stamp: str = ""  # for this tab to send back, so that an action on an old screen can be told from a new one
     link: str | None = None  # for the page's address to hold from now on
+    next: Action | None = None  # for the browser to send at once: what the pictures should not have to wait for
 
 
 def blocks(

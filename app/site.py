@@ -44,7 +44,7 @@ class Site:
 
     def launch(self, host: str | None = None, port: int | None = None, password: str = "") -> gr.Blocks:
         """Serves from a thread, at the result's `local_url`, until its `close()`."""
-        self._showing(Visit(self._first), False)  # so that the first visitor waits for neither templates nor Graphviz
+        self._showing(Visit(self._first), is_owner=False)  # loads the templates and Graphviz for the first visitor
         with server.blocks(self.answer) as page:
             api.add(self.visitors, self._source, self.pictures)
         routes = [self.pictures.route, *Downloads(self.pictures).routes, *([self.owner.route] if self.owner else [])]
@@ -91,6 +91,8 @@ class Site:
         match name:
             case "status":
                 return self._catching_up(visit, is_owner)
+            case "suggest":
+                return Reply(regions=render.suggestions(visit.session, self._options(visit)))
             case "gallery":
                 visit = _switch(visits, self._source(field(action, "name", str)))
             case "new":
@@ -178,12 +180,13 @@ class Site:
         else:
             session, options = visit.session, self._options(visit)
             options = replace(options, side=self._welcome(visit, options), beside=self._beside(visit, is_owner))
-            regions = {"page": "", **render.search(session, options), **self._status(visit)}
+            regions = {"page": ""} | render.card(session, options) | render.hits(session, options) | self._status(visit)
             visit.drawn = session.gallery.version
         tools = render.html("tools.html", sources=self.sources, visit=visit, gallery=gallery)
+        rest = None if gallery is None else {"do": "suggest"}  # it takes two more searches
         notice, visit.notice = visit.notice, ""
         address = "" if visit.is_untouched and source is self._first else visit.link
-        return Reply("", regions | {"sheet": "", "tools": tools}, notice, again, link=address)
+        return Reply("", regions | {"sheet": "", "tools": tools}, notice, again, link=address, next=rest)
 
     def _options(self, visit: Visit) -> render.Options:
         gallery = visit.session.gallery

@@ -48,6 +48,7 @@ class Source:
         self._where, self._editor, self._load = where, editor, cache(load_system)
         self._opening, self._starting = threading.Lock(), threading.Lock()
         self._stopping, self._changed = threading.Event(), threading.Event()
+        self._skipped: dict[str, str] = {}  # by the last whole run, since each run begins its list anew
         self._threads: list[threading.Thread] = []
 
     def open(self) -> None:
@@ -100,7 +101,7 @@ class Source:
     @property
     def skipped(self) -> Mapping[str, str]:
         """Why each photo that is not in the gallery was skipped, by its name."""
-        return dict(self.indexer.skipped) if self.indexer else {}
+        return self._skipped | self.indexer.skipped if self.indexer else {}
 
     @property
     def status(self) -> str:
@@ -143,6 +144,7 @@ class Source:
         try:
             if self.indexer:
                 self.indexer.run()
+                self._skipped = self.indexer.skipped
             if not self._stopping.is_set():
                 self.open()
             self.failure = ""

@@ -8,6 +8,8 @@ from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
+_TRIFLE = 0.01  # seconds; so brief an action, such as a page asking for news, makes no crowd
+
 
 class Turnstile:
     def __init__(self, places: int = 2, patience: float = 0.3) -> None:
@@ -24,13 +26,16 @@ class Turnstile:
             if not self._freed.wait_for(self._has_room, self._ends[0] - time.monotonic() if self._ends else 0):
                 del self._ends[0]
             self._ends.append(end := time.monotonic() + self._patience)
-            is_crowded, self._busy_until = time.monotonic() < self._busy_until, end
+            busy_until, self._busy_until = self._busy_until, end
+        began = end - self._patience
         try:
-            with _openmp().limit(limits=1) if is_crowded else nullcontext():  # for this thread alone
+            with _openmp().limit(limits=1) if began < busy_until else nullcontext():  # for this thread alone
                 yield
         finally:
             with self._freed:
                 self._ends = [each for each in self._ends if each is not end]
+                if time.monotonic() - began < _TRIFLE and self._busy_until is end:
+                    self._busy_until = busy_until
                 self._freed.notify()
 
     def _has_room(self) -> bool:

@@ -29,11 +29,12 @@ THINGS = "dog cat horse bicycle tree umbrella kite ball car bench duck girl boy 
 WORDINGS = "with a {}", "without the {}", "add a red {}", "two {}s", "no {}s please", "a {} next to a tree"
 PAUSE = 3.0  # seconds between a visitor's requests
 
-# From the key going down until the frame after both large pictures and both graphs are in place has been painted.
+# From the key going down until both large pictures, both graphs and the grid's first row have been painted.
 STOPWATCH = """() => {
     addEventListener("keydown", (key) => {
         window.taken = new Promise((resolve) => document.addEventListener("scenehop:shown", async () => {
-            await Promise.all([...document.querySelectorAll(".frame img")].map((image) => image.decode()));
+            const images = document.querySelectorAll(".frame img, .tile:nth-child(-n + 3) img");
+            await Promise.all([...images].map((image) => image.decode()));
             requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - key.timeStamp)));
         }, {once: true}));
     }, true);
@@ -75,7 +76,7 @@ def enter_to_screen(url: str, turns: int, length: int) -> list[float]:
         for turn in range(turns):
             if turn and turn % length == 0:
                 page.evaluate("scenehop.send({do: 'back', turns: 0})")
-            page.fill("#request", request(chance, page.locator(".under .chip:not(.reading)").all_inner_texts()))
+            page.fill("#request", request(chance, page.locator(".tries .chip:not(.reading)").all_inner_texts()))
             time.sleep(0.5)
             page.keyboard.press("Enter")
             times.append(page.evaluate("window.taken"))
@@ -103,17 +104,18 @@ class Visitor:
             if len(said) == length:
                 regions, said = self.act({"do": "back", "turns": 0}), []
             time.sleep(max(due - time.monotonic(), 0))
-            said.append(request(self.chance, found("'>([^<]+)</button>", regions["suggestions"])))
+            said.append(request(self.chance, found('"request": "([^"]+)"', regions.get("suggestions", ""))))
             try:
                 regions = self.act({"do": "ask", "request": said[-1]})
                 self.load(found(r'<img src="([^"]+)"[^>]*"high"', regions["search"]))
                 self.times.append(1000 * (time.monotonic() - due))  # from when it was due, so a backlog counts
-                self.load(found(r'<img src="([^"]+)"', regions["search"]))
+                regions |= self.act({"do": "suggest"})
+                self.load(found(r'<img src="([^"]+)"', regions["search"] + regions["hits"]))
             except (OSError, http.client.HTTPException):
                 self.errors += 1
                 self.connection.close()
             else:
-                shown = found(r'"Go back to: ([^"]*)"', regions["search"])
+                shown = found(r'label="Go back to: ([^"]*)"', regions["search"])
                 self.mixed_up += not shown or shown != said[-len(shown) :]
 
     def act(self, action: dict) -> dict[str, str]:

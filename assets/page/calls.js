@@ -5,7 +5,6 @@ const NO_REPLY = "No answer has come. Please check your connection, and try agai
 let queue = Promise.resolve();
 let waiting = 0;
 let timer;
-let repeated; // the action that the server last asked the page to send by itself
 let stamp = "";
 let unanswered = null; // the visitor's last call, if no reply came
 
@@ -40,7 +39,9 @@ function send(action, { file, quiet, retry = () => send(action, { file }) } = {}
       return await accept(await Promise.race([replied, late]), action, quiet);
     } catch (error) {
       console.warn(error);
-      if (quiet) later(3, repeated ?? action);
+      // A server that was restarted asks for its password again.
+      fetch("config").then(({ status }) => status === 401 && location.reload(), () => {});
+      if (quiet) setTimeout(() => send(action, { quiet }), 3000);
       else {
         unanswered = attempt;
         complain(NO_REPLY, true);
@@ -67,14 +68,16 @@ async function accept(reply, action, quiet) {
   stamp = reply.stamp || stamp;
   link = reply.link ?? link;
   if (reply.link !== null) history.replaceState(null, "", location.href.split("#")[0] + (link && `#search=${link}`));
+  // Until the rest of the reply has come, the suggestions are still those of the screen before.
+  if (reply.next || "suggestions" in reply.regions) one("[data-region=suggestions]").ariaBusy = Boolean(reply.next);
   await show(reply, action, quiet);
+  if (reply.next) send(reply.next, { quiet: true });
   if (reply.again) later(...reply.again);
   return !reply.error;
 }
 
 function later(seconds, action) {
   clearTimeout(timer);
-  repeated = action;
   timer = setTimeout(() => send(action, { quiet: true }), 1000 * seconds);
 }
 

@@ -22,9 +22,10 @@ async function show({ regions, error }, action, quiet) {
   if (regions.sheet && !sheet.open) sheet.showModal();
   if (regions.sheet === "" && sheet.open) sheet.close();
   if (error || !quiet) complain(error);
-  if (has("search", "sheet", "suggestions", "banner")) fitDiagrams();
+  if (has("search", "banner")) fitDiagrams();
   if (has("hits") && isInPlace) one("[data-scroll]")?.scrollTo(0, scrolled);
   if (has("search", "page")) settle(quiet, isInPlace && action.do !== "pick");
+  if (has("suggestions")) one("#spoken").append(` ${one("#question")?.textContent ?? ""}`);
   if (has("hits", "sheet")) watchPictures();
   for (const image of images) if (image.complete && !image.naturalWidth) explainMissing(image);
   const lostFocus = !focused.isConnected || (focused === document.body && has("page"));
@@ -49,7 +50,7 @@ function settle(quiet, staysPut) {
   // On a phone, the button that was pressed may lie far below the picture that it brought.
   if (!staysPut && one(".current .stage")?.getBoundingClientRect().top < 0) root.scrollIntoView();
   if (quiet && !shown.page && one("#spoken").textContent) return;
-  const spoken = shown.page ? ["[data-region=page] [data-speak]"] : ["[data-region=search] [data-speak]", ".current img", "#question"];
+  const spoken = shown.page ? ["[data-region=page] [data-speak]"] : ["[data-region=search] [data-speak]", ".current img"];
   one("#spoken").textContent = spoken.map((each) => one(each)?.alt ?? one(each)?.textContent ?? "").join(" ").trim();
 }
 
@@ -91,7 +92,7 @@ root.addEventListener("click", ({ target }) => {
   if (target === sheet) sheet.close();
   else if (button?.matches("#retry")) unanswered?.retry();
   // While an answer is on its way, a click would be about a screen that the server has already left.
-  else if (button?.dataset.do && !waiting) send(JSON.parse(button.dataset.do));
+  else if (button?.dataset.do && !waiting && !button.closest("[aria-busy=true]")) send(JSON.parse(button.dataset.do));
 });
 root.addEventListener("error", ({ target }) => target.matches(".frame img") && explainMissing(target), true);
 sheet.addEventListener("close", () => {

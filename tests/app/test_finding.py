@@ -83,6 +83,17 @@ def test_the_grid_is_large_loads_on_and_opens_at_full_size(visitor):
     assert visitor.on_screen() == first[1] and not visitor.page.locator("dialog").is_visible()
 
 
+def test_a_burst_is_one_hit_that_opens_into_its_shots(visitor):
+    visitor.ask("with giraffe")
+    assert len(set(visitor.hits()) & set(folder.BURST)) == 1
+    visitor.click("3 similar")
+    assert len(visitor.texts(".burst .thumb")) == 3
+    other = next(id for id in folder.BURST if id != visitor.on_screen())
+    visitor.press(f".burst [title='{other}']")
+    visitor.click("Go on from this")
+    assert visitor.on_screen() == other
+
+
 def test_hits_are_liked_and_rejected_and_a_question_is_answered(visitor):
     visitor.ask("with dog")
     first, _, third, *_ = visitor.hits()

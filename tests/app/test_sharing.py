@@ -1,6 +1,8 @@
 """Who gets what from a served folder: the owner, a visitor, and someone without the password."""
 
 import io
+import os
+import sys
 import zipfile
 
 import folder
@@ -109,3 +111,15 @@ def test_anyones_system_is_served_with_scenehop_beside_it_and_its_faults_stay_in
     with pytest.raises(ValueError, match="the server's log says why"):
         site.answer(Call(token, {"do": "ask", "request": "crash"}))
     assert "a secret of the server" in caplog.text
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_file_name_that_is_not_utf8_is_found_shown_and_downloaded(models, tmp_path):
+    folder.put(path := tmp_path / os.fsdecode(b"\xe9t\xe9/caf\xe9.jpg"), 0)
+    with folder.serving(path.parent) as served, client(served) as web:
+        api = Client(served.url, verbose=False, analytics_enabled=False)
+        turn = api.predict("with kite", api_name="/turn")
+        api.close()
+        assert web.get(turn["picture"]).headers["content-type"] == "image/jpeg"
+        web.get(served.owners_link)
+        assert web.get("download", params={"gallery": "photos", "id": turn["shown"]}).content == path.read_bytes()

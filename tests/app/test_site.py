@@ -104,10 +104,11 @@ def test_switching_galleries_keeps_the_search_in_each(site):
 class SlowIndexer:
     """Publishes a few more pictures each time that it is told to."""
 
-    progress, skipped = Progress("reading", 1, 4), ()
+    progress = Progress("reading", 1, 4)
 
     def __init__(self, folder, counts):
         self.folder, self.counts, self.turns = folder, counts, threading.Barrier(2, timeout=20)
+        self.skipped = {}
 
     def run(self):
         for count in self.counts:
@@ -183,3 +184,8 @@ def test_browse_finds_a_name_however_its_accents_are_composed(make_gallery):
     (photos := Source("photos", gallery.folder, staged.edit)).open()
     sheet = enter(Site([photos]))("browse", text="\u00c9t\u00e9").regions["sheet"]
     assert "A boy" in sheet and "A man" not in sheet
+
+
+def test_a_request_that_is_no_valid_unicode_does_not_spoil_the_link(site):
+    reply = enter(site)("ask", request="with dog \ud83d")
+    assert site.answer(Call("", {"do": "show"}, link=reply.link)).regions == reply.regions

@@ -13,7 +13,7 @@ class Visitor:
         self.wait()
 
     def wait(self):
-        self.page.wait_for_selector("#scenehop[aria-busy=false]", state="attached")
+        self.page.wait_for_selector("#scenehop[aria-busy=false]:not(:has([aria-busy=true]))", state="attached")
 
     def ask(self, *requests):
         for request in requests:
@@ -28,11 +28,8 @@ class Visitor:
         """Presses a button in this visitor's way: by mouse, by finger, or by reaching it with Tab."""
         target = self.page.locator(target) if isinstance(target, str) else target
         if self.way == "keyboard":
-            expect(target).to_be_attached()
-            for _ in range(400):
-                if target.evaluate("button => button === document.activeElement"):
-                    break
-                self.page.keyboard.press("Tab")
+            target.press("Shift+Tab")
+            self.page.keyboard.press("Tab")
             expect(target).to_be_focused()
             self.page.keyboard.press("Enter")
         elif self.way == "phone":
