@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from scenehop import Attribute, Edit, Graph, Object, Wish, diff
+from scenehop import Attribute, Edit, Graph, Object, diff
 from scenehop.app.salience import salient
 from scenehop.graph import Part
 from scenehop.language import lexicon
@@ -46,12 +46,6 @@ def changes(before: Graph, edit: Edit) -> list[Change]:
         *(Change("absent", f"no {lexicon.plural(phrase)}") for phrase in edit.absent),
         *(Change("kept", _words(part, after), objects_of(part)) for part in edit.kept),
     ]
-
-
-def question(wish: Wish) -> str:
-    """Asks whether the picture meets a wish: "Is there a fireplace?", "Are there stairs?"."""
-    is_plural = lexicon.with_article(wish.name) == wish.name and wish.name.endswith("s") and wish.name[-2:] != "ss"
-    return f"{'Are' if is_plural else 'Is'} there {wish}?"
 
 
 def objects_of(part: Part) -> tuple[int, ...]:

@@ -12,6 +12,7 @@ from scenehop import Graph, Session, Turn
 from scenehop.app import actions, diagram, phrases
 from scenehop.app.actions import Action
 from scenehop.assets import ASSETS
+from scenehop.conversation.questions import in_words
 
 PAGE = ASSETS / "page"
 # Pixels on the longer side. A 12-megapixel JPEG can be decoded at an eighth for SMALL, and at a quarter for MEDIUM.
@@ -67,7 +68,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals |= {"describe": phrases.describe, "changes": phrases.changes, "asking": phrases.question}
+_templates.globals |= {"describe": phrases.describe, "changes": phrases.changes, "asking": in_words}
 _templates.globals |= {"reply": actions.reply, "SMALL": SMALL, "MEDIUM": MEDIUM, "LARGE": LARGE}
 
 

@@ -50,7 +50,7 @@ def test_three_turns_a_pick_a_dropped_wish_going_back_and_a_reload(visitor):
     visitor.page.click(".thumb[data-do*='girl-kite.jpg']")
     visitor.wait()
     assert visitor.pictures() == ["2019/summer/girl-dog.jpg", "2020/girl-kite.jpg"]
-    assert visitor.texts(".verdict.miss > span") == ["This one lacks a dog."]
+    assert visitor.texts(".verdict.miss")[0].startswith("This one lacks a dog.")
     assert visitor.texts(".wish.missed") == ["a dog"]
 
     visitor.click("Drop the wish: a dog")
