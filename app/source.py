@@ -166,7 +166,8 @@ class Source:
             return not (Path(name).is_relative_to(own) or any(part.startswith(".") for part in parts))
 
         while not self._stopping.is_set():
-            with suppress(OSError, RuntimeError):  # the drive is gone, or the system allows no more watches
+            # The drive may be gone, the system may allow no more watches, or a name may not be UTF-8.
+            with suppress(OSError, RuntimeError, UnicodeError):
                 events = watchfiles.watch(
                     folder, watch_filter=matters, step=_QUIET, stop_event=self._stopping, rust_timeout=1000,
                     yield_on_timeout=True, ignore_permission_denied=True,

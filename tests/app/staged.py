@@ -72,6 +72,8 @@ def edit(graph, request):
     if instead:
         return Edit(replace(graph, objects=[replace(o, name=new) if o.name == old else o for o in graph.objects]))
     verb, _, name = request.partition(" ")
+    if verb == "with" and (held := _named(graph, name)):
+        return Edit(graph, kept=(Object(held[0], name),))
     if verb == "with":
         return Edit(replace(graph, objects=(*graph.objects, Object(max(graph.by_id(), default=-1) + 1, name))))
     if verb != "without":
