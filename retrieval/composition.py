@@ -1,5 +1,6 @@
 """What the graphs tell of each picture as a whole: how close it is, how it is laid out, and what fills it."""
 
+import math
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 
@@ -25,12 +26,18 @@ class Composition:
         self.amounts = lru_cache(16)(self._amounts)
 
     def closeness(self, rows: Rows, subject: str) -> Row:
-        """The side of the subject's box, or else of the largest thing's, as a share of the picture's. NaN with none."""
-        objects, owners = members(self._store.packed.object_starts, rows)
-        names, sides = self._store.packed.names[objects], np.sqrt(_areas(self._store.boxes[objects]))
-        is_subject = self._vocabulary.names.credits(subject, 1.0)[names] == 1 if subject else names < 0
-        own, any_thing = (_most(sides[each], owners[each], len(rows)) for each in (is_subject, self._in_front[names]))
-        return np.where(np.isnan(own), any_thing, own)
+        """The side of the subject's largest box, as a share of the picture's. With no subject, that of any thing.
+
+        NaN for a picture with no such box. A box around several things counts as that many smaller ones.
+        """
+        packed = self._store.packed
+        objects, owners = members(packed.object_starts, rows)
+        labels, of_object = members(packed.attribute_starts, objects)
+        counts = np.ones(len(objects), np.int32)
+        np.maximum.at(counts, of_object, self._vocabulary.counts[packed.attributes[labels]])
+        counted = self._vocabulary.names.credits(subject, 1.0) == 1 if subject else self._in_front
+        sides = np.sqrt(_areas(self._store.boxes[objects]) / counts)
+        return _most(np.where(counted[packed.names[objects]], sides, np.nan), owners, len(rows))
 
     def layout(self, rows: Rows, like: Graph) -> Row:
         """From 0 to 1: how well each picture's boxes cover the largest of `like`, whatever they hold. NaN with none."""
@@ -63,17 +70,22 @@ class Composition:
         return np.array([*map(is_in_front, self._store.names)], np.bool_)
 
 
-def closeness_of(graph: Graph, subject: str) -> float:
-    """`Composition.closeness` for one graph, which need not be the gallery's."""
+def main_thing(graph: Graph, subject: str = "") -> tuple[str, float]:
+    """The name and the closeness of a graph's largest subject, or else of its largest thing. NaN if it has no boxes."""
     boxed = [item for item in graph.objects if item.box]
-    own = [item.box for item in boxed if subject and lexicon.is_a(item.name, subject)]
-    boxes = own or [item.box for item in boxed if is_in_front(item.name)]
-    return float(np.sqrt(_areas(np.array(boxes)).max())) if boxes else np.nan
+    own = [item for item in boxed if subject and lexicon.is_a(item.name, subject)]
+    sides = [
+        (item.name, math.sqrt(_areas(np.array(item.box)) / max([1, *map(lexicon.count, item.attributes)])))
+        for item in own or [item for item in boxed if is_in_front(item.name)]
+    ]
+    return max(sides, key=lambda each: each[1], default=("", math.nan))
 
 
 def is_in_front(name: str) -> bool:
     """Whether a name is a thing that a picture can be a close-up of."""
-    return role(name) not in ("stuff", "place") and _SURROUNDINGS.isdisjoint(lexicon.names().senses(name))
+    if role(name) in ("stuff", "place") or lexicon.setting_kind(name):
+        return False
+    return _SURROUNDINGS.isdisjoint(lexicon.names().senses(name))
 
 
 def role(name: str) -> str:

@@ -14,7 +14,7 @@ from scenehop.gallery import pixels
 from scenehop.gallery.store import Picture, Store
 from scenehop.language import lexicon
 from scenehop.models.texts import embed_texts
-from scenehop.retrieval.composition import Composition, Rows, closeness_of
+from scenehop.retrieval.composition import Composition, Rows, is_in_front, main_thing, role
 from scenehop.retrieval.labels import Row, Vocabulary
 from scenehop.retrieval.quality_words import LAYOUT, LOOK, PALETTE, Degree, Quality, Reading, opposite, parts, read
 from scenehop.retrieval.query import Query
@@ -22,11 +22,13 @@ from scenehop.retrieval.verdict import Verdict
 from scenehop.wish import Reference, Wish
 
 _MISSED, _MET = 0.1, 0.5  # the scores up to which a wish is missed, and from which it is met
-_GUESSED = 0.5  # the weight of a wish for which there is no sure evidence
-_UNKNOWN = 0.25  # the score of a picture of which nothing is known
-_BELOW = 0.15  # the share of a wish's cost that tells a near miss from a far one
+_GUESSED = 0.4  # the weight of a wish for which there is no sure evidence
+_UNKNOWN = -2  # the score of a picture of which nothing is known: that is no reason to leave the one on screen
+# A wish's cost at each score. It is nearly gone once the wish is met, so that resemblance decides among such pictures.
+_SCORES, _COSTS = (-6, -2, 0, _MET, 1), (1, 0.95, 0.85, 0.08, 0)
 _SAMPLE = 2000  # pictures that give the gallery's mean and spread
-_USUAL, _STRIKING = 0.3, 2.0  # standard deviations above that mean at which a guess scores 0 and 1
+_USUAL, _STRIKING = 0.3, 3.0  # standard deviations above that mean at which a guess scores 0 and 1
+_STEP = 1.5  # and by how many a comparative scores 1
 _RARE, _MOST_RARE = 0.2, 1000  # the share of pictures below which a shortlist may lack a quality; how many join it
 # The likeness at which two pictures score 0 and 1: about that of two random photos, and of the nearest in 500.
 _PALETTES, _BOXES, _LIGHTS = (0.68, 0.95), (0.25, 0.65), (0.2, 0.85)
@@ -113,7 +115,7 @@ class Qualities:
         """By the pixels, or for framing by the boxes."""
         quality = reading.quality
         if quality.measure == "closeness":
-            origin = closeness_of(seen.graph, subject) if seen else np.nan
+            origin = main_thing(seen.graph, subject)[1] if seen else np.nan
             closer = Reading(quality, Degree.MORE) if reading == Reading(quality) else reading
 
             def scores(rows: Rows) -> Row:  # whoever asks for a close-up is content with one that is plainly closer
@@ -159,7 +161,9 @@ class Qualities:
         """Scores values that have no scale of their own by how they spread over the gallery."""
         if not (spread := float((sample := values(self._sample)).std())):
             return None
-        scale = Quality("", no=sample.mean() + _USUAL * spread, yes=sample.mean() + _STRIKING * spread, step=spread)
+        scale = Quality(
+            "", no=sample.mean() + _USUAL * spread, yes=sample.mean() + _STRIKING * spread, step=_STEP * spread
+        )
         return Evidence(lambda rows: _scored(reading, scale, values(rows), origin), is_sure=False)
 
     def _likeness(self, quality: Quality, seen: Reference | None) -> Iterator[Evidence]:
@@ -212,8 +216,7 @@ def _weighed(evidence: tuple[Evidence, ...], rows: Rows) -> Judgement:
     if not evidence:
         return Judgement(np.zeros(len(rows), np.float32), np.full(len(rows), np.nan, np.float32))
     scores, is_sure = np.array([each.scores(rows) for each in evidence]), np.array([each.is_sure for each in evidence])
-    known = np.nan_to_num(scores, nan=_UNKNOWN)
-    costs = (1 - _BELOW) * (1 - known).clip(0, 1) + _BELOW * (1 - np.exp(np.minimum(known, 0) / 2))
+    costs = np.interp(np.nan_to_num(scores, nan=_UNKNOWN), _SCORES, _COSTS)
     weights = np.where(is_sure, 1, _GUESSED)
     with np.errstate(invalid="ignore"):
         sure = np.nansum(scores[is_sure], axis=0) / (~np.isnan(scores[is_sure])).sum(axis=0)
@@ -276,6 +279,10 @@ def _senses(label: str) -> tuple[str, ...]:
 
 
 def _subject(query: Query) -> str:
-    """The name of the thing that a close-up should be of, if the user has named one."""
-    things = [wish for wish in query.wishes if wish.objects]
-    return next((wish.name for wish in (*(w for w in things if w.objects[0] == query.subject), *things)), "")
+    """What a close-up should be of: a thing that the user has named, or else the largest on screen."""
+    things = [wish for wish in query.wishes if wish.objects and is_in_front(wish.name)]
+    things.sort(key=lambda wish: wish.objects[0] != query.subject)
+    if things:
+        return things[0].name
+    senses = lexicon.names().senses(name) if (name := main_thing(query.graph)[0]) else ()
+    return next((each for each in reversed(senses) if role(each) == "thing"), name)  # any person will do for a skier

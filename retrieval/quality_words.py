@@ -161,8 +161,9 @@ def _by_word() -> dict[str, Quality]:
     qualities = {}
     for name, fields in tomllib.loads((ASSETS / "qualities.toml").read_text("utf-8")).items():
         words, things = listed(fields.pop("words", "")), tuple(listed(fields.pop("things", "")))
+        things += (name,) * ("measure" not in fields)  # a dark dog does not make a dark picture
         if name in COLOURS:
             fields |= {"topic": "hue", "measure": name, "step": 0.6 * (fields["yes"] - fields["no"])}
-        quality = Quality(name, **fields | {"things": (name, *things), "ends": tuple(fields.get("ends", ()))})
+        quality = Quality(name, **fields | {"things": things, "ends": tuple(fields.get("ends", ()))})
         qualities |= dict.fromkeys(map(_plain, (name, *words)), quality)
     return qualities

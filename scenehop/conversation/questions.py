@@ -24,7 +24,7 @@ from scenehop.wish import Kind, Wish
 Chances = NDArray[np.float32]
 
 _LIKELY = 400  # pictures that a question should split
-_SPREAD = 1.0  # the distance that makes a picture e times less likely
+_SPREAD = 1.5  # the distance that makes a picture e times less likely
 _SLIP = 0.03  # how often an answer is wrong even about a plain thing
 _LEAST_GAIN = 0.05  # bits
 _SMALL, _RECALLED = 0.25, 0.7  # the `size` of a thing that covers 0.4% of a picture, and how often such is remembered
@@ -32,7 +32,15 @@ _PARSED_DETAIL = 0.75, 0.15  # the chance of a detail that the parser draws, and
 _MOST_DETAILS = 60  # the commonest among the likely pictures, of attributes and of relations
 
 # The chance that a person can answer a question of each kind about a photo that they remember.
-_ANSWERED = {"thing": 1.0, "setting": 0.8, "broad": 0.8, "narrow": 0.7, "attribute": 0.6, "relation": 0.5}
+_ANSWERED = {
+    "thing": 1.0,
+    "setting": 0.8,
+    "broad": 0.8,
+    "narrow": 0.7,
+    "attribute": 0.6,
+    "clothing": 0.5,
+    "relation": 0.5,
+}
 _DOUBTED = 0.3  # what is left of that, once the user could not answer a question of the kind
 _BROAD = {"animal", "vehicle", "food", "drink", "fruit", "toy"}  # broader words that people think in
 _UNNOTICED = {"wall", "floor", "ceiling", "ground", "cloud", "pole"}
@@ -64,6 +72,8 @@ def in_words(question: Wish) -> str:
     """The question as it is put: "Is there a fireplace?", "Are there stairs?", "Is it outdoors?"."""
     if _sort(question) == "setting" and lexicon.setting_kind(question.name) != "weather":
         return f"Is it {question}?"
+    if str(question).startswith("the "):
+        return f"Can you see {question}?"
     is_plural = lexicon.with_article(question.name) == question.name and question.name.endswith("s")
     return f"{'Are' if is_plural and not question.name.endswith('ss') else 'Is'} there {question}?"
 
@@ -91,9 +101,15 @@ def _sort(question: Wish) -> str:
         return "relation" if question.predicate else "attribute"
     if role(question.name) != "stuff" and lexicon.is_a(question.name, "setting"):
         return "setting"
+    if lexicon.is_a(question.name, "clothing"):
+        return "clothing"
     if question.name in _BROAD:
         return "broad"
-    return "narrow" if any(role(each) in ("thing", "stuff") for each in lexicon.names().senses(question.name)[1:]) else "thing"
+    return (
+        "narrow"
+        if any(role(each) in ("thing", "stuff") for each in lexicon.names().senses(question.name)[1:])
+        else "thing"
+    )
 
 
 def _is_open(question: Wish, wanted: Wanted) -> bool:
@@ -216,5 +232,9 @@ def _is_askable(name: str, drawn: bool) -> bool:
     """Whether a person would notice such a thing, and think of it by this word. Any name that is `drawn` is a word."""
     if role(name) == "part" or not _UNNOTICED.isdisjoint({name, name.rpartition(" ")[2]}):
         return False
-    is_word = role(name) or name in (*_BROAD, "indoors", "outdoors") or lexicon.setting_kind(name) not in ("", "place")
+    is_word = (
+        role(name) not in ("", "broad")
+        or name in (*_BROAD, "indoors", "outdoors")
+        or lexicon.setting_kind(name) not in ("", "place")
+    )
     return drawn or bool(is_word)

@@ -110,7 +110,7 @@ def test_empty_graphs_give_no_question(make_gallery):
     [
         ("fireplace", "Is there a fireplace?"), ("grass", "Is there grass?"), ("outdoors", "Is it outdoors?"),
         ("night", "Is it night?"), ("kitchen", "Is it a kitchen?"), ("snow", "Is there snow?"),
-        ("stairs", "Are there stairs?"), ("sky", "Is there sky?"),
+        ("stairs", "Are there stairs?"), ("sky", "Is there sky?"), ("sun", "Can you see the sun?"),
     ],
 )  # fmt: skip
 def test_questions_read_as_english(name, words):
