@@ -24,7 +24,6 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 
 from scenehop import Gallery, Session, Turn
-from scenehop.editor.edit import Editor
 from scenehop.gallery.regions import HUBNESS, REGIONS
 from scenehop.retrieval.costs import COSTS
 from scenehop.retrieval.query import Query
@@ -54,7 +53,7 @@ def read_descriptions(path: Path) -> dict[str, list[str]]:
     return {photo: texts for photo, texts in said.items() if len(texts) >= 3}
 
 
-def described(path: Path, gallery: Gallery, editor: Editor | str, each: int) -> Iterator[Case]:
+def described(path: Path, gallery: Gallery, editor: str, each: int) -> Iterator[Case]:
     rng = random.Random(SEED)
     for photo, texts in read_descriptions(path).items():
         alike = np.argsort(-gallery.looks @ gallery.looks[gallery.row(photo)])[1:6]
@@ -66,7 +65,7 @@ def described(path: Path, gallery: Gallery, editor: Editor | str, each: int) -> 
         yield Case(f"{gallery.name}: after three", gallery, [session.ask(text, 1) for text in texts[:3]][-1], {photo})
 
 
-def requested(path: Path, gallery: Gallery, editor: Editor | str | None) -> Iterator[Case]:
+def requested(path: Path, gallery: Gallery, editor: str | None) -> Iterator[Case]:
     labels, sessions = photo_search.read_labels(path), list[Session]()
 
     def kept(*arguments: object) -> Session:
@@ -166,7 +165,7 @@ def verdicts(cases: list[Case]) -> Iterator[tuple[str, dict[str, float]]]:
         yield kind, {verdict: round(100 * count / counts.total(), 1) for verdict, count in sorted(counts.items())}
 
 
-def main(editor: Editor | str = "ise") -> None:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for name in "--described", "--labelled":
         parser.add_argument(name, nargs=2, type=Path, action="append", default=[], metavar=("FILE", "GALLERY"))
@@ -174,7 +173,9 @@ def main(editor: Editor | str = "ise") -> None:
     parser.add_argument("--right-words", action="store_true", help="leave the editor's mistakes out of --labelled")
     for name in "--fit", "--shares", "--verdicts":
         parser.add_argument(name, action="store_true")
+    parser.add_argument("--editor", default="ise")
     args = parser.parse_args()
+    editor = args.editor
     cases = [case for path, at in args.described for case in described(path, Gallery.open(at), editor, args.each)]
     for path, at in args.labelled:
         cases += requested(path, Gallery.open(at), None if args.right_words else editor)

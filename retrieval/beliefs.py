@@ -27,13 +27,16 @@ class Beliefs:
         self._store, self._drawn = store, vocabulary.names.kinds
         self._columns = defaultdict[str, list[int]](list)
         for column, name in enumerate(store.about.get("vocabulary", ()) if store.presence is not None else ()):
-            for sense in lexicon.names().senses(name):
+            own, *broader = lexicon.names().senses(name)
+            self._columns[own].insert(0, column)
+            for sense in broader:
                 self._columns[sense].append(column)
         self.names = set(self._columns)
         self.sample: Rows = np.unique(np.linspace(0, len(store) - 1, _SAMPLE).astype(np.int64))
         # Among few pictures none can stand out far: this is a little less than the greatest of as many random numbers.
         self._stands_out = float(np.clip(np.sqrt(2 * np.log(len(store))) - 0.7, 1, _STANDS_OUT))
         self.leaning = lru_cache(256)(self._leaning)
+        self._sources = lru_cache(1024)(self._find_sources)
         self._standard = lru_cache(256)(self._standardised)
 
     @cached_property
@@ -47,35 +50,40 @@ class Beliefs:
         looks = self._store.looks
         return looks is not None and (looks.shape[1] >= texts.WIDTH or bool(self._store.about.get("embedding")))
 
-    def columns(self, name: str) -> list[int]:
-        """The places in a picture's confidences of a name, its kinds and its alternatives."""
+    def own_columns(self, name: str) -> list[int]:
+        """For each alternative of a name, the place in a picture's confidences that stands for it best."""
         words = map(lexicon.names().canonical, lexicon.alternatives(name))
-        return [column for word in words for column in self._columns.get(word, ())]
+        return [self._columns[word][0] for word in words if word in self.names]
+
+    def knows(self, name: str) -> bool:
+        """Whether the gallery says more of a thing than its graphs do."""
+        return any(self._sources(name))
 
     def needs_the_model(self, name: str) -> bool:
         """Whether only the text model could say which pictures hold the thing."""
-        unknown = [each for each in lexicon.alternatives(name) if self._is_embedded(each)]
-        return any(texts.shipped_name(each, self._store.about) is None for each in unknown)
+        return any(texts.shipped_name(each, self._store.about) is None for each in self._sources(name)[1])
 
-    def of(self, name: str, rows: Rows) -> Row | None:
-        """A probability for each row, or None if the graphs are all that the gallery knows."""
-        store, known = self._store, []
-        if (columns := self.columns(name)) and store.presence is not None:
-            known.append(store.presence[rows[:, None], columns].astype(np.float32).max(axis=1))
-        for each in filter(self._is_embedded, lexicon.alternatives(name)):
+    def of(self, name: str, rows: Rows) -> Row:
+        """The probability that each row holds the thing; 0 unless it `knows` the name."""
+        store, (columns, embedded) = self._store, self._sources(name)
+        chances = np.zeros(len(rows), np.float32)
+        if columns and store.presence is not None:
+            chances = store.presence[rows[:, None], columns].max(axis=1).astype(np.float32)
+        for direction, mean in map(self._standard, embedded):
             assert store.looks is not None
-            direction, mean = self._standard(each)
-            known.append(expit(2 * (store.looks[rows, : len(direction)] @ direction - mean - self._stands_out)))
-        return np.max(known, axis=0) if known else None
+            deviations = store.looks[rows, : len(direction)] @ direction - mean
+            chances = np.maximum(chances, expit(2 * (deviations - self._stands_out)))
+        return chances
 
-    def _is_embedded(self, name: str) -> bool:
-        word = lexicon.names().canonical(name)
-        return self.reads_text and word not in self.names and word not in self._drawn
+    def _find_sources(self, name: str) -> tuple[list[int], list[str]]:
+        """The columns of a name's alternatives and their kinds, and the alternatives that only embeddings can find."""
+        words = {each: lexicon.names().canonical(each) for each in lexicon.alternatives(name)}
+        unknown = [each for each, word in words.items() if word not in self.names and word not in self._drawn]
+        return [n for word in words.values() for n in self._columns.get(word, ())], unknown * self.reads_text
 
     def _leaning(self, name: str) -> Row:
         """How the looks of this gallery's pictures with the thing differ from those without: a regression."""
-        if (chances := self.of(name, self.sample)) is None:
-            return np.zeros(self.sampled_looks.shape[1], np.float32)
+        chances = self.of(name, self.sample)
         centred = chances - chances.mean()
         return centred @ self.sampled_looks / (centred @ centred + 1)
 

@@ -21,12 +21,12 @@ from scenehop.retrieval.labels import Row
 Price = Callable[[Row], Row]  # what a wish costs at each of some confidences
 
 _LEVEL = 0.3  # of the bit that every name has
-_FINER_LEVELS = 0.003, 0.02, 0.1, 0.7
+_FINER_LEVELS = 0.003, 0.02, 0.1, 0.7, 0.9
 _FINER_BITS = 500  # for the names and levels that divide the gallery most evenly
-_RANGE = 150  # the most that a name's bit may outweigh the look's heaviest: FAISS rounds the weights to 8 bits
+_RANGE = 10  # the most that a name's bit may outweigh the look's heaviest: FAISS rounds the weights to 8 bits
 _PIECE = 4096  # rows that are turned into bits at a time
 _KEPT_FROM = 200_000  # pictures from which the bits are kept on disk, as making them reads every embedding
-_LAYOUT = 1  # raise it when the bits change
+_LAYOUT = 2  # raise it when the bits change
 
 
 class LookShortlist:
@@ -40,19 +40,18 @@ class LookShortlist:
         codes = self._kept_codes() if len(store) >= _KEPT_FROM else None
         self._bits = Bits(len(store), self._codes if codes is None else lambda start, stop: codes[start:stop])
 
-    def rows(self, direction: Row, wishes: Sequence[tuple[list[int], Price]], length: int) -> Rows:
+    def rows(self, direction: Row, wishes: Sequence[tuple[int, Price]], length: int) -> Rows:
         """The rows with the best sum of their look's inner product with `direction` and what the wishes save them.
 
-        A wish is its columns of the confidences, of which the greatest counts, and its price.
+        A wish is its column of the confidences, and its price.
         """
         vector, first = np.zeros(self._width, np.float32), len(self._means)
         vector[:first] = direction * self._steps
         most = _RANGE * np.abs(vector).max() or np.inf
-        for columns, price in wishes:
-            for column in columns[:1]:
-                bits = np.flatnonzero(self._columns == column)
-                bounds = np.array([1e-3, *self._levels[bits], 1], np.float32)
-                vector[first + bits] -= np.diff(price(np.sqrt(bounds[:-1] * bounds[1:]))).clip(-most, most)
+        for column, price in wishes:
+            bits = np.flatnonzero(self._columns == column)
+            bounds = np.array([1e-3, *self._levels[bits], 1], np.float32)
+            vector[first + bits] -= np.diff(price(np.sqrt(bounds[:-1] * bounds[1:]))).clip(-most, most)
         return self._bits.best(vector[None], length)
 
     def _codes(self, start: int, stop: int) -> NDArray[np.uint8]:
@@ -85,11 +84,11 @@ class LookShortlist:
 
 
 def _levels(store: Store, sample: Rows) -> tuple[NDArray[np.int64], NDArray[np.float16]]:
-    """The column and the level of each bit of the confidences, in ascending order."""
+    """The column and the level of each bit of the confidences, the lowest levels first."""
     if store.presence is None:
         return np.zeros(0, np.int64), np.zeros(0, np.float16)
     levels, chances = np.sort([_LEVEL, *_FINER_LEVELS]), store.presence[sample].astype(np.float32)
-    unevenness = np.abs(np.stack([(chances >= level).mean(axis=0) for level in levels], axis=1) - 0.5)
-    unevenness[:, levels == _LEVEL] = -1
-    chosen = np.sort(np.argsort(unevenness, axis=None, kind="stable")[: len(unevenness) + _FINER_BITS])
-    return chosen // len(levels), levels[chosen % len(levels)].astype(np.float16)
+    unevenness = np.abs(np.stack([(chances >= level).mean(axis=0) for level in levels]) - 0.5)  # [levels, columns]
+    unevenness[levels == _LEVEL] = -1
+    chosen = np.sort(np.argsort(unevenness, axis=None, kind="stable")[: chances.shape[1] + _FINER_BITS])
+    return chosen % chances.shape[1], levels[chosen // chances.shape[1]].astype(np.float16)

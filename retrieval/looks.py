@@ -54,8 +54,7 @@ def vector_of(look: Look | None, store: Store) -> Row | None:
 
 
 def _surely_holds(look: Look | None, name: str, store: Store, beliefs: Beliefs) -> bool:
-    chances = beliefs.of(name, np.array([store.row(look)])) if isinstance(look, str) and look in store else None
-    return chances is not None and bool(chances[0] >= SURE)
+    return isinstance(look, str) and look in store and bool(beliefs.of(name, np.array([store.row(look)]))[0] >= SURE)
 
 
 def _mean(looks: Iterable[Look | None], store: Store) -> Row | None:

@@ -1,16 +1,18 @@
 """One query, made ready for one gallery: what any picture costs, and which wishes it meets. It knows no shortlist."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from scenehop.gallery.store import Store
 from scenehop.graph.kernel import Floats, Ints
-from scenehop.retrieval import verdict
-from scenehop.retrieval.beliefs import SURE, Beliefs, Rows
+from scenehop.retrieval import staying, verdict
+from scenehop.retrieval.beliefs import Beliefs, Rows
 from scenehop.retrieval.costs import WILDCARD, Costs, SoftCosts
 from scenehop.retrieval.labels import Row, Vocabulary
 from scenehop.retrieval.looks import vector_of, wanted_look
@@ -23,12 +25,7 @@ from scenehop.retrieval.wording import Wording
 from scenehop.wish import ANYTHING, Kind, Wish
 
 _PIECE = 2048  # rows whose embeddings are held at a time
-# The chances of a thing and of an absence at which the photo on screen will do, although the user has just asked for it.
-# A parser misses more things than it makes up. Less is needed of a photo that was found by what they said before.
-_SURE, _SURE_OF_A_HIT = (SURE, 0.997), (0.6, 0.97)
-_HOPELESS = 0.02  # the chance below which a photo already pays more for a wish than it gains by being on screen
 _DECIDING = 0.15  # of a wish's weight
-_LEAVING = 0.5  # of a wish's weight: a little more than a picture gains by being the one on screen
 _DOUBLE = 0.1  # of a wish's weight: by how much a near-duplicate must be better to take the place of the one on screen
 
 
@@ -62,7 +59,7 @@ class Ranking:
         wished = self.weights.terms[: self.weights.wished]
         self._believed = {t: term for t, term in enumerate(wished) if self._is_believed(term.part)}
         self._surcharges: list[tuple[Row, float]] = []  # a look, and what it costs to be its picture or a duplicate
-        self._surcharges = self._doubts_about_the_shown()
+        self._surcharges = self._surcharges_of_the_shown()
 
     def nearest(self, candidates: Candidates, k: int) -> Ranked:
         """The k nearest candidates, in no order. With k for all of them, they are in their own."""
@@ -88,26 +85,41 @@ class Ranking:
         terms = self.weights.terms[: self.weights.wished]
         judged = np.empty((len(rows), len(terms)))
         for t, (wish, _, _) in enumerate(terms):
-            beliefs = self._beliefs.of(wish.name, rows) if t in self._believed else None
+            beliefs = self._beliefs.of(wish.name, rows).tolist() if t in self._believed else None
             exact, fit = self._is_exact(wish), fits.get(wish.turn)
             for n, drawn in enumerate(ranked.drawn[:, t].tolist()):
-                belief = None if beliefs is None else float(beliefs[n])
+                belief = None if beliefs is None else beliefs[n]
                 evidence = verdict.Evidence(drawn, exact, belief, fit and fit[n], wording.richness.get(wish.turn, 0.0))
                 judged[n, t] = verdict.chance(wish, evidence)
+        things = [(t, term.part) for t, term in enumerate(terms) if term.part.is_about_a_thing]
         for t, wish in enumerate(wishes):  # a detail is no likelier than the things that it is about
-            things = [n for n, term in enumerate(terms) if term.part.is_about_a_thing and _is_about(wish, term.part)]
-            chances[:, t] = judged[:, [t, *things]].min(axis=1)
+            chances[:, t] = judged[:, [t, *(n for n, thing in things if _is_about(wish, thing))]].min(axis=1)
         return chances
 
+    def likeliest(self, rows: Rows, count: int) -> Rows:
+        """The `count` rows that pay least for all but their graphs and regions, which take ten times as long."""
+        if len(rows) <= count:
+            return rows
+        costs = self._costs.wish * self._qualities.costs(self.query, rows) + self.wording.hubness_costs(rows)
+        if self._store.looks is not None:
+            costs -= _inner_products(self._store.looks, rows, self.direction)
+        for term in self._believed.values():
+            costs += self._price(term, self._beliefs.of(term.part.name, rows))
+        return rows[np.argpartition(costs, count)[:count]]
+
+    @cached_property
     def direction(self) -> Row:
         """The vector whose inner product with a picture's look is about what the words and the wanted look save it."""
         if self._store.looks is None:
             return np.zeros(0, np.float32)
-        return self.wording.direction(self._beliefs.sampled_looks) + (0 if self._look is None else self._look)
+        return self.wording.direction(self._beliefs.sampled_looks) + (
+            np.float32(0) if self._look is None else self._look
+        )
 
-    def prices(self) -> list[tuple[list[int], partial[Row]]]:
-        """For each wish about a thing: its columns of the confidences, and what it costs at each confidence."""
-        return [(self._beliefs.columns(term.part.name), partial(self._price, term)) for term in self._believed.values()]
+    def prices(self) -> list[tuple[int, Callable[[Row], Row]]]:
+        """For each thing that is wished for or ruled out: its column of the confidences, and what each one costs."""
+        terms, own_columns = self._believed.values(), self._beliefs.own_columns
+        return [(column, partial(self._price, term)) for term in terms for column in own_columns(term.part.name)]
 
     def needs_the_graphs(self) -> bool:
         """Whether a wish that neither the confidences nor the words stand for weighs enough to decide the order."""
@@ -139,7 +151,7 @@ class Ranking:
             return False
         if not wish.absent and wish.turn in self.wording.richness and self._beliefs.needs_the_model(wish.name):
             return False
-        return self._beliefs.of(wish.name, self._beliefs.sample[:1]) is not None
+        return self._beliefs.knows(wish.name)
 
     def _is_exact(self, wish: Wish) -> bool:
         """Whether a graph that does not meet the wish proves that its picture does not."""
@@ -165,42 +177,16 @@ class Ranking:
                 offsets += _DOUBLE * costs.wish * ((looks @ look >= costs.burst) & (rows != self._store.row(id)))
         return offsets
 
-    def _doubts_about_the_shown(self) -> list[tuple[Row, float]]:
-        """What the parsed photos that the user has asked to change pay, unless the parser is sure that they will do.
-
-        Whoever asks for a lamp sees none. And these photos resemble the wanted look best, so they would win otherwise.
-        """
+    def _surcharges_of_the_shown(self) -> list[tuple[Row, float]]:
         query, store = self.query, self._store
-        if store.presence is None or store.looks is None or not query.leans:
+        since = {store.row(id): turn for id, turn in staying.questioned(query).items() if id in store}
+        if store.presence is None or store.looks is None or not since:
             return []
-        newest = max((each.turn for each in (*query.wishes, *query.words, *query.qualities)), default=0)
-        shown = {id: 0 for id in query.earlier if id != query.look} | ({query.look: newest} if query.fresh else {})
-        surcharges = []
-        for id, since in shown.items():
-            if isinstance(id, str) and id in store:
-                ranked = self.nearest(self.candidates(np.array([store.row(id)])), 1)
-                surcharges.append((store.looks[store.row(id)], self._doubt(self.chances(ranked)[0], since)))
-        return surcharges
-
-    def _doubt(self, chances: Floats, since: int) -> float:
-        """What a photo pays for the requests from turn `since` on, given its chance of meeting each wish."""
-        query, costs = self.query, self._costs
-        asked = [(wish, chance) for wish, chance in zip(query.wishes, chances, strict=True) if wish.turn >= since]
-        if not asked:
-            only_words = any(each.turn >= since for each in query.words)
-            return _LEAVING * costs.wish * (only_words and all(each.turn < since for each in query.qualities))
-        named = {id for wish, _ in asked if wish.is_about_a_thing for id in wish.objects}
-        sure = _SURE_OF_A_HIT if any(each.turn < since for each in (*query.wishes, *query.words)) else _SURE
-        doubts = [0.0]
-        for wish, chance in asked:
-            if wish.is_about_a_thing:
-                is_unsure = _HOPELESS < chance < sure[wish.absent]
-                share = 1.0 if wish.absent else costs.described ** self.wording.richness.get(wish.turn, 0.0)
-                # Up to the whole wish, so that it still beats the photos that surely fail, where there are no others.
-                doubts.append(share * is_unsure * max(1 + np.log(chance + 1e-9) / costs.surprise, 0))
-            elif named.isdisjoint(wish.objects) and verdict.Verdict.at(chance) is not verdict.Verdict.MET:
-                doubts.append(_LEAVING)
-        return costs.wish * max(doubts)
+        ranked = self.nearest(self.candidates(np.array(sorted(since))), len(since))
+        return [
+            (store.looks[row], staying.surcharge(query, since[row], chances, self.wording.richness, self._costs))
+            for row, chances in zip(ranked.rows.tolist(), self.chances(ranked).tolist(), strict=True)
+        ]
 
 
 def _judged(weights: Weights, query: Query) -> Weights:
@@ -216,3 +202,15 @@ def _is_about(detail: Wish, thing: Wish) -> bool:
     if detail.absent or thing.absent:
         return False
     return thing.name == detail.name if detail.kind is Kind.COUNT else not {*thing.objects}.isdisjoint(detail.objects)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _inner_products(looks: NDArray[np.float32], rows: Rows, vector: Row) -> Row:
+    """`looks[rows] @ vector`, without copying the rows."""
+    products = np.empty(len(rows), np.float32)
+    for n in range(len(rows)):
+        total, look = np.float32(0), looks[rows[n]]
+        for at in range(len(look)):
+            total += look[at] * vector[at]
+        products[n] = total
+    return products

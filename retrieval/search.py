@@ -1,7 +1,7 @@
 """Query -> ranked pictures: weigh, shortlist, rerank, judge."""
 
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -26,7 +26,9 @@ _Made = TypeVar("_Made")
 
 _SMALL = 1200  # a gallery of up to this many pictures is reranked whole
 _MANY = 8192  # pictures with embeddings, from which a narrowed search has a shortlist too
-_BY_LOOK, _BY_GRAPH = 768, 128  # the shortlists' lengths where there are confidences, which say more than the graphs
+_BY_LOOK = 8  # times the root of the gallery's size: the rows that FAISS finds by their bits
+_LIKELIEST = 384  # of those, by their exact looks and confidences
+_BY_GRAPH = 64  # the length of the graphs' shortlist where there are confidences, which say more
 _SECOND_LOOK = 2048  # hits that a shortlist is made for when the first one held none that does what was just asked
 
 
@@ -173,29 +175,32 @@ class Searcher:
             return among
         if len(store) <= max(_SMALL, 8 * k):
             return np.arange(len(store))
-        scale = 1 if among is None else -(-len(store) // len(among))  # so that as many are left of those searched
         shown = [store.row(id) for id in (query.look, *query.earlier) if isinstance(id, str) and id in store]
         besides = np.array([*shown, *self.qualities.rare(query)], np.int64)
-        rows = np.union1d(self._shortlisted(ranking, k * scale, scale), besides)
-        return rows if among is None else rows[np.isin(rows, among)]
+        return np.unique(np.concatenate([_within(besides, among), *self._shortlisted(ranking, k, among)]))
 
-    def _shortlisted(self, ranking: Ranking, k: int, scale: int) -> Rows:
+    def _shortlisted(self, ranking: Ranking, k: int, among: Rows | None) -> Iterator[Rows]:
+        """The rows of each shortlist that can tell anything for the query."""
         # Imported here, so that small galleries and training need no FAISS.
         from scenehop.retrieval.look_shortlist import LookShortlist
         from scenehop.retrieval.plain_shortlist import PlainShortlist
         from scenehop.retrieval.shortlist import LENGTH, Shortlist
 
+        store = self.store
+        scale = 1 if among is None else -(-len(store) // len(among))  # so that as many are left of those searched
         if isinstance(self.costs, PlainCosts):
-            return self._made(PlainShortlist, self.store, self.costs).rows(ranking.query.graph, k)
-        found, direction, prices = [], ranking.direction(), ranking.prices()
-        parsed = self.store.presence is not None
-        if direction.any() or (parsed and prices):
-            by_look = self._made(LookShortlist, self.store, self.beliefs)
-            found.append(by_look.rows(direction, prices, _BY_LOOK * scale + 2 * k))
-        if not (parsed and found) or ranking.needs_the_graphs():
-            by_graph = self._made(Shortlist, self.store, self.vocabulary, self.costs)
-            found.append(by_graph.rows(ranking.weights, k, scale * (_BY_GRAPH if parsed and found else LENGTH)))
-        return np.unique(np.concatenate(found))
+            yield _within(self._made(PlainShortlist, store, self.costs).rows(ranking.query.graph, k * scale), among)
+            return
+        prices = ranking.prices()
+        if by_look := bool(prices or ranking.direction.any()):
+            length = scale * (round(_BY_LOOK * len(store if among is None else among) ** 0.5) + 2 * k)
+            rows = self._made(LookShortlist, store, self.beliefs).rows(ranking.direction, prices, length)
+            yield ranking.likeliest(_within(rows, among), _LIKELIEST + 2 * k)
+        by_confidences = by_look and store.presence is not None
+        if not by_confidences or ranking.needs_the_graphs():
+            by_graph = self._made(Shortlist, store, self.vocabulary, self.costs)
+            length = scale * (_BY_GRAPH if by_confidences else LENGTH)
+            yield _within(by_graph.rows(ranking.weights, k * scale, length), among)
 
     def _made(self, shortlist: Callable[..., _Made], *arguments: object) -> _Made:
         """A shortlist, which is built on first use."""
@@ -203,6 +208,10 @@ class Searcher:
             if shortlist not in self._shortlists:
                 self._shortlists[shortlist] = shortlist(*arguments)
             return self._shortlists[shortlist]
+
+
+def _within(rows: Rows, among: Rows | None) -> Rows:
+    return rows if among is None else rows[np.isin(rows, among)]
 
 
 def _order(ranked: Ranked) -> Rows:

@@ -59,13 +59,18 @@ class Wording:
         embeddings, arrays = looks[:, : self._vectors.shape[1]], self._store.arrays
         fits = self._vectors @ embeddings.T / _lengths(embeddings) + self._offsets
         if regions.REGIONS in arrays and regions.HUBNESS in arrays:
-            of_region, of_hubness = regions.gains(arrays, rows, self._vectors)
-            fits += of_region + _POINTS * of_hubness
+            fits += regions.region_gains(arrays, rows, self._vectors) + _POINTS * regions.hubness_gains(arrays, rows)
         return fits
 
     def costs(self, rows: Rows, looks: NDArray[np.float32]) -> Row:
         """What each picture pays for all the words."""
         return self._weights @ np.maximum(_PERFECT - self.fits(rows, looks), 0)
+
+    def hubness_costs(self, rows: Rows) -> Row:
+        """The part of `costs` that each picture pays for answering to any words."""
+        if not self or regions.HUBNESS not in self._store.arrays:
+            return np.zeros(len(rows), np.float32)
+        return -_POINTS * self._weights.sum() * regions.hubness_gains(self._store.arrays, rows)
 
     def direction(self, looks: NDArray[np.float32]) -> Row:
         """The vector whose inner product with a look is about what the words save it, for looks such as these."""

@@ -3,11 +3,16 @@
 A number takes 4 bits, in two's complement. A byte holds one from each half of the embedding.
 """
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 from scenehop.graph import Box
+
+Arrays = Mapping[str, NDArray[Any]]
 
 REGIONS, HUBNESS = "regions", "hubness"  # the names of the two arrays
 # A third of the photo each way: a grid of nine, and the four across its seams. More would not fit in 30 kB a photo.
@@ -21,7 +26,7 @@ _HUB_SHARPNESS = 50
 _USUAL_HUBNESS = 0.039  # taken off, so that galleries with and without regions have one scale
 
 
-def stored(whole: NDArray[np.float32], regions: NDArray[np.float32], bank: NDArray[np.float32]) -> dict[str, NDArray]:
+def stored(whole: NDArray[np.float32], regions: NDArray[np.float32], bank: NDArray[np.float32]) -> Arrays:
     """A photo's arrays, from its unit embeddings. Its hubness is how readily it answers to any text of `bank`."""
     levels = np.clip(np.round((regions - whole) / _STEP), -8, 7).astype(np.int8).view(np.uint8) & 15
     low, high = np.split(levels, 2, axis=1)
@@ -30,12 +35,15 @@ def stored(whole: NDArray[np.float32], regions: NDArray[np.float32], bank: NDArr
     return {REGIONS: low | high << 4, HUBNESS: np.array(hubness - _USUAL_HUBNESS, np.float32)}
 
 
-def gains(
-    arrays: dict[str, NDArray], rows: NDArray[np.int64], texts: NDArray[np.float32]
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """What the best region [texts, rows] and the hubness [rows] add to the cosines of texts and whole photos."""
+def region_gains(arrays: Arrays, rows: NDArray[np.int64], texts: NDArray[np.float32]) -> NDArray[np.float32]:
+    """What each photo's best region adds to its inner product with each text: [texts, rows]."""
     best = _best_differences(arrays[REGIONS], rows, texts) - 8 * texts.sum(axis=1, keepdims=True)
-    return _OF_REGION * _STEP * best, -_OF_HUBNESS * arrays[HUBNESS][rows]
+    return _OF_REGION * _STEP * best
+
+
+def hubness_gains(arrays: Arrays, rows: NDArray[np.int64]) -> NDArray[np.float32]:
+    """What each photo gains in cosine with any text, for answering less readily than most."""
+    return -_OF_HUBNESS * arrays[HUBNESS][rows]
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -120,7 +120,7 @@ def test_stored_regions_give_nearly_the_best_regions_cosine():
     whole, words = unit(rng.normal(size=texts.WIDTH)), np.array([unit(each) for each in rng.normal(size=(4, 768))])
     parts = (whole + 0.025 * rng.normal(size=(len(regions.BOXES), texts.WIDTH))).astype(np.float32)
     arrays = {name: each[None] for name, each in regions.stored(whole, parts, words).items()}
-    gains = regions.gains(arrays, np.zeros(1, np.int64), words)[0][:, 0]
+    gains = regions.region_gains(arrays, np.zeros(1, np.int64), words)[:, 0]
     assert gains == pytest.approx(regions._OF_REGION * (words @ (parts - whole).T).max(axis=1), abs=0.004)
 
 

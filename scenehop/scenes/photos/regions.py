@@ -78,7 +78,7 @@ def likeness(a: str, b: str) -> float:
     return float(one @ other / (one @ one))
 
 
-def region_arrays(vision: Vision, patches: Patches, whole: Array) -> dict[str, np.ndarray]:
+def region_arrays(vision: Vision, patches: Patches, whole: Array) -> regions.Arrays:
     """What a gallery keeps of a photo's regions, beside its embedding `whole`."""
     masks = torch.from_numpy(np.array([coverage(box, patches.side) for box in regions.BOXES], np.float32))
     return regions.stored(whole, vision.pool(patches, masks, _FOCUS).cpu().numpy(), _names().embeddings)
@@ -147,7 +147,7 @@ class View:
         kinds = [kind for kind in kinds if lexicon.names().is_a(kind, name)]
         return max([name, *kinds], key=lambda kind: len(lexicon.names().senses(kind)))
 
-    def arrays(self, whole: Array) -> dict[str, np.ndarray]:
+    def arrays(self, whole: Array) -> regions.Arrays:
         return region_arrays(self._vision, self._patches, whole)
 
     def embed(self, masks: list[Array]) -> Array:
