@@ -58,15 +58,13 @@ def _events(path: Path) -> Iterator[dict[str, Any]]:
 
 def _rounds(events: Sequence[dict[str, Any]]) -> tuple[Turns, ...]:
     """The typed requests that stood as each was made. Clicks are left out, and going back forgets what came after."""
-    standing: list[tuple[str | None, str] | None] = []
-    rounds = []
+    made: list[tuple[str | None, str] | None] = []  # None for a click
+    standing, rounds = 0, []
     for event in events:
         action = event["action"]
-        if action["do"] == "back":
-            del standing[action["turns"] :]
-        elif action["do"] == "ask":
-            standing.append((event["before"], action["request"]))
-            rounds.append(tuple(filter(None, standing)))
-        elif event["type"] == "turn":
-            standing.append(None)
+        if event["type"] == "turn":
+            made = [*made[:standing], (event["before"], action["request"]) if action["do"] == "ask" else None]
+            rounds += [tuple(filter(None, made))] if made[-1] else []
+        if action["do"] != "pick":  # so a turn, or "forward", leaves all that was made standing
+            standing = action["turns"] if action["do"] == "back" else len(made)
     return tuple(rounds)

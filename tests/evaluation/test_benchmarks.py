@@ -161,7 +161,8 @@ def test_a_replay_forgets_what_was_undone_and_skips_clicks(evaluate):
         return event("turn", action={"do": "ask", "request": request}, before=before)
 
     events = [event("begin", start="a", target="b"), asked("a", "c"), event("turn", action={"do": "pin", "object": 0})]
-    events += [asked("c", "d"), event("move", action={"do": "back", "turns": 2}), asked("e", "b")]
+    back, forward = (event("move", action=action) for action in ({"do": "back", "turns": 0}, {"do": "forward"}))
+    events += [back, forward, asked("c", "d"), event("move", action={"do": "back", "turns": 2}), asked("e", "b")]
     assert picked(evaluate(lines(*events) + '{"cut sho'), "hits_at_1") == [100]
     assert own.heard[1:] == [[("dev/a.png", "c"), ("dev/c.png", "d")], [("dev/a.png", "c"), ("dev/e.png", "b")]]
 
