@@ -9,9 +9,21 @@ from scenehop.editor.ise.encoder import Config
 from scenehop.editor.ise.extended import ACTS, Kind, Node
 from scenehop.editor.ise.matching import Match
 from scenehop.editor.ise.reading import Column, Reading
-from scenehop.editor.ise.slots import END, FIRST_KIND, LONGEST_COPY, MAX_STEPS, NO, QUALITIES, YES, Slots
+from scenehop.editor.ise.slots import (
+    END,
+    FIRST_KIND,
+    LONGEST_COPY,
+    MAX_STEPS,
+    NO,
+    QUALITIES,
+    YES,
+    Slots,
+    hit_place,
+    tidy,
+)
 from scenehop.graph import Attribute, Graph, Object, Part
 from scenehop.graph.model import ends
+from scenehop.language import lexicon
 from scenehop.language.lexicon import OR
 from scenehop.language.words import FILLER, WORD, gerund, is_verb, singular, stem
 
@@ -138,10 +150,11 @@ class Oracle:
 
     def label(self, reading: Reading, label: str, kind: Kind, used: set[int]) -> list[int]:
         """The LABEL, LAST and GERUND fields: from the request if it can be, else the vocabulary, else the graph."""
-        said = list(zip(reading.starts, reading.words, strict=True)) if self.config.copy and kind not in ACTS else []
-        found = _find(label, [said], used)
+        said = list(zip(reading.starts, reading.words, strict=True)) if self.config.copy else []
+        found = _find(label, [said], used) if kind not in ACTS else None
+        found = found or (_stand_in(label, kind, said) if self.config.converses else None)
         slot = self.slots.of_label.get(label) or self._vocabulary.get(_key(label))
-        if not found and (not slot or (kind == Kind.RULE_OUT and label != "person")) and said:
+        if not found and (not slot or (kind == Kind.RULE_OUT and label != "person")) and said and kind not in ACTS:
             found = _find(label, _graph_words(reading), used)
         if found and reading.tokens[found[0], Column.WORD] and reading.tokens[found[1], Column.WORD]:
             used.add(found[0])
@@ -154,6 +167,18 @@ class Oracle:
         if slot:
             return [slot, NO, NO]
         raise InexpressibleError(label)
+
+
+def _stand_in(label: str, kind: Kind, said: Words) -> tuple[int, int] | None:
+    """A word that is read as the label once it is copied: "third" for 3, "misty" for fog."""
+    if kind in ACTS:
+        exact = [at for at, word in said if hit_place(word) == label]
+        exact = [at for at, word in said if at in exact and word != "one"] or exact
+    elif kind not in (*QUALITIES, Kind.RELATION) and lexicon.setting_kind(label) not in ("", "place"):
+        exact = [at for at, word in said if lexicon.thing_of(tidy(word, kind)) == lexicon.thing_of(label)]
+    else:
+        return None
+    return (exact[0], exact[0]) if exact else None
 
 
 def _grouped(nodes: list[Node], reading: Reading, slot_of: dict[Part, int]) -> list[tuple[Node, bool]]:

@@ -3,6 +3,7 @@
 The slots are: NO, YES, the kinds of node, the vocabulary, the nodes added so far, and the tokens.
 """
 
+import re
 from collections.abc import Sequence
 from enum import IntEnum
 
@@ -20,6 +21,7 @@ NO, YES, FIRST_KIND = 0, 1, 2  # NO also fills the fields that a step does not u
 FIRST_LABEL = FIRST_KIND + len(Kind)
 END = FIRST_KIND + Kind.END
 UNATTACHED = Kind.ABSENT, Kind.RULE_OUT, Kind.DATE, Kind.PLACE
+_ORDINALS = "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"
 UNLABELLED = Kind.DELETE, Kind.KEEP, Kind.TAKE_BACK
 QUALITIES = Kind.ATTRIBUTE, Kind.OR_ATTRIBUTE, Kind.DENY
 
@@ -68,8 +70,7 @@ def grammar(copy: bool, rebuild: bool, converses: bool) -> torch.Tensor:
         Kind.CALL: {Field.EDGE: [Sort.NAME]} | label,
         Kind.KEEP: {Field.EDGE: nodes},
         Kind.TAKE_BACK: {Field.EDGE: [*nodes, Sort.RULED_OUT]},
-        **dict.fromkeys([Kind.ABSENT, Kind.RULE_OUT, Kind.DATE, Kind.PLACE], label),
-        **{kind: {Field.LABEL: [Sort.LABEL]} for kind in (Kind.REJECT, Kind.LIKE)},
+        **dict.fromkeys([*UNATTACHED, Kind.REJECT, Kind.LIKE], label),
     }
     kinds = [kind for kind in Kind if converses or kind in SINGLE_REQUEST]
     kinds = [kind for kind in kinds if not (rebuild and kind in (Kind.DELETE, Kind.REPLACE, Kind.KEEP))]
@@ -123,15 +124,30 @@ class Slots:
         return label if self.verbatim else tidy(label, kind)
 
 
+def hit_place(word: str) -> str:
+    """Gives "3" for "third", "3rd", "three" or "3", and nothing for any other word."""
+    if word in _ORDINALS:
+        return str(_ORDINALS.index(word) + 1)
+    number = lexicon.quantity(re.sub(r"(?<=\d)(st|nd|rd|th)$", "", word)) or ""
+    return number if number.isdecimal() else ""
+
+
 def tidy(label: str, kind: Kind) -> str:
     """A copied label as a diagram should show it."""
     if kind in (Kind.DATE, Kind.PLACE):
         return label
+    if kind in ACTS:
+        return hit_place(label) or label
     if kind in QUALITIES:
         return lexicon.quantity(label) or label
     if kind == Kind.RELATION:
         return "has" if label in ("have", "having") else label
     name = singular(label)
+    if name not in lexicon.names().parents and lexicon.setting_kind(thing := lexicon.thing_of(label)) not in (
+        "",
+        "place",
+    ):
+        return thing  # "misty" is fog
     if lexicon.is_a(weather := name.removesuffix("ing"), "weather") and not lexicon.is_a(name, "weather"):
         return weather
     return name if name in lexicon.names().main else name.replace("'s ", " ")  # a "sailor's hat" is a sailor hat

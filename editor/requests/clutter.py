@@ -7,7 +7,7 @@ from scenehop.editor.edit import PHOTO
 from scenehop.editor.requests.dice import Dice
 from scenehop.editor.requests.draft import Draft
 from scenehop.editor.requests.kinship import SETTINGS, family, related
-from scenehop.editor.requests.parts import ADDED, KEPT, NEWEST, REMOVED, STAYS, Link, Thing
+from scenehop.editor.requests.parts import ADDED, DENIED, KEPT, NEWEST, REMOVED, STAYS, Link, Thing
 from scenehop.editor.requests.templates import singular_names
 from scenehop.language import lexicon
 from scenehop.language.words import kind_of
@@ -30,7 +30,7 @@ def clutter(draft: Draft, dice: Dice) -> None:
     bystanders = _bystanders(draft, unnamed | (SETTINGS & set(map(family, draft.names()))), dice)
     detail = rng.choice([0, 0.2, 0.5, 0.8])
     for thing in cast + bystanders:
-        if dice.chance(detail):
+        if dice.chance(0.7 if thing.labels(DENIED) else detail):
             _describe(draft, thing, dice)
     hubs = [thing for thing in cast + bystanders if family(thing.name) in ALIVE]
     if hubs and dice.chance(0.25):
@@ -91,7 +91,7 @@ def _describe(draft: Draft, thing: Thing, dice: Dice) -> None:
     def kind(label: str) -> str:
         return "gait" if dice.is_gait(label) else kind_of(lexicon.alternatives(label)[0])
 
-    label = dice.draw("trait" if family(thing.name) in ALIVE else "look")
+    label = dice.draw("hue" if thing.labels(DENIED) else "trait" if family(thing.name) in ALIVE else "look")
     if draft.find(label) or label in thing.attributes:
         return
     if kind(label) == "count" and thing.fate != REMOVED and draft.touches(thing):
@@ -100,7 +100,7 @@ def _describe(draft: Draft, thing: Thing, dice: Dice) -> None:
     rivals += [
         each.fate for each in draft.links if each.subject is thing and kind(each.predicate) == kind(label) == "gait"
     ]
-    if not rivals:
+    if not set(rivals) - {DENIED}:
         thing.attributes[label] = STAYS
     elif rivals == [ADDED] and kind(label) in ("colour", "gait") and not draft.converses:
         thing.attributes = {label: REMOVED} | thing.attributes

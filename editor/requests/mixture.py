@@ -14,7 +14,7 @@ from scenehop.editor.requests.dice import Dice
 from scenehop.editor.requests.draft import Draft
 from scenehop.editor.requests.templates import Templates
 
-SHARES = {"labelled": 0.28, "captions": 0.07, "plain captions": 0.05, "templates": 0.6}
+SHARES = {"labelled": 0.28, "captions": 0.05, "plain captions": 0.04, "templates": 0.63}
 REFERENCES = {reference.multiply: 0.2, reference.single_out: 0.12, reference.lose: 0.16, reference.paraphrase: 0.15}
 
 
@@ -61,13 +61,13 @@ class Mixture:
             draft = framed(dice.rng.choice(self.captions).copy(), dice)
         else:
             return unlabelled(self.plain_captions, dice)
-        if draft.converses or draft.kind == "unclear":
+        if draft.converses or draft.kind in ("unclear", "talk-picture"):
             return draft
         # What was written out has fixed names, and more ways to go wrong when it is varied.
         written = source == "labelled" or draft.kind == "written"
         if dice.chance(0.65 if written else 0.15):
             wording.rename(draft, dice)
-        if dice.chance(0.6):
+        if draft.kind != "setting" and dice.chance(0.6):
             wording.recolour(draft, dice)
         if written and dice.chance(0.5):
             wording.reword(draft, dice)

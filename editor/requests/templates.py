@@ -124,7 +124,11 @@ def singular_names() -> list[str]:
 
 def _entries(entry: str) -> list[str]:
     if entry.startswith("<<"):
-        return [word for word, kind in lexicon.attributes().remark.items() if kind == entry[2:]]
+        return [
+            word
+            for word, kind in lexicon.attributes().remark.items()
+            if kind == entry[2:] and not lexicon.thing_of(word)
+        ]
     if entry.startswith("<"):
         return [word for word in singular_names() if entry == "<*" or entry[1:] in lexicon.names().senses(word)]
     return [entry]

@@ -22,6 +22,7 @@ from scenehop.models.pretrained import fastest_dtype
 
 CHECKPOINT_SECONDS = 120
 FRESH = 4  # how much faster the parts learn that the base did not bring
+CONSTANTS = 30  # and the vectors of kinds and labels, whose entries are large and each seldom used
 WARM_UP = 0.04
 
 
@@ -73,9 +74,7 @@ def optimise(
                 with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
                     loss = loss_of(batch)
                 loss.backward()
-                torch.nn.utils.clip_grad_norm_(
-                    optimiser.param_groups[0]["params"] + optimiser.param_groups[1]["params"], 1.0
-                )
+                torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
                 optimiser.step()
                 optimiser.zero_grad()
                 losses.append(loss.detach())
@@ -103,7 +102,8 @@ def _optimiser(model: Ise, rate: float) -> torch.optim.Optimizer:
             weight.requires_grad_(False)
     groups = [
         {"params": [each for each in model.parameters() if each in base], "peak": rate},
-        {"params": [each for each in model.parameters() if each not in base], "peak": rate * FRESH},
+        {"params": [each for each in model.parameters() if each not in base | {model.constants}], "peak": rate * FRESH},
+        {"params": [model.constants], "peak": rate * CONSTANTS},
     ]
     return torch.optim.AdamW(groups, rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
 

@@ -8,20 +8,23 @@ from functools import partial
 from pathlib import Path
 
 import torch
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, layer_norm
 
 from scenehop.editor.cases import Case
 from scenehop.editor.ise import weights
+from scenehop.editor.ise.editor import IseEditor
 from scenehop.editor.ise.encoder import Config
 from scenehop.editor.ise.model import Ise
 from scenehop.editor.ise.oracle import Oracle
 from scenehop.editor.ise.reading import Reader
+from scenehop.editor.ise.slots import MAX_STEPS
 from scenehop.editor.requests.captions import description, read_captions, read_dialogues
 from scenehop.editor.requests.mixture import Mixture
 from scenehop.editor.requests.templates import Templates
 from scenehop.editor.training.examples import UNKNOWN, Batch, Chunks, Source, Teacher
 from scenehop.editor.training.loop import Schedule, optimise
 from scenehop.errors import ScenehopError
+from scenehop.graph import Graph
 from scenehop.models import pretrained
 
 RATE = 2e-4
@@ -52,10 +55,24 @@ def prepare(start: Config | Path, cases: Sequence[Case], seed: int, converses: b
     needed = [*generated * converses, *(label for label, times in missing.most_common() if times >= least)]
     labels = tuple(dict.fromkeys([*config.labels, *needed]))
     grown = Ise(replace(config, labels=labels, converses=converses), model.encoder.pieces)
-    constants = torch.cat((model.constants, torch.zeros_like(grown.constants[len(model.constants) :])))
-    constants = torch.where(constants.any(1, keepdim=True), constants, grown.constants)  # blank ones start at random
+    constants = torch.cat((model.constants.detach(), torch.zeros_like(grown.constants[len(model.constants) :])))
+    constants = torch.where(
+        constants.any(1, keepdim=True), constants, grown.constants.detach()
+    )  # blank ones start at random
+    if isinstance(start, Path) and (new := labels[len(config.labels) :])[1:]:
+        constants[len(model.constants) :] = _by_meaning(model, new)
     grown.load_state_dict(model.state_dict() | {"constants": constants})
     return grown.to(pretrained.best_device())
+
+
+@torch.no_grad()
+def _by_meaning(model: Ise, labels: Sequence[str]) -> torch.Tensor:
+    """First vectors for new labels, as the trained encoder reads their words, so that like meanings start out near."""
+    editor = IseEditor(model)
+    vectors = torch.stack(
+        [editor.encode([editor.read(Graph(), each)]).vectors[0, MAX_STEPS + 1 : -1].mean(0) for each in labels]
+    )
+    return layer_norm(vectors - vectors.mean(0), vectors.shape[1:])
 
 
 def mixture(config: Config, cases: Sequence[Case], captions: Sequence[Path] = (), generate: bool = True) -> Mixture:
