@@ -8,7 +8,8 @@ import random
 from dataclasses import replace
 from pathlib import Path
 
-from scenehop.editor.cases import Case, read_cases
+from scenehop.editor.case_files import read_cases
+from scenehop.editor.cases import Case
 from scenehop.editor.ise.matching import Mentions
 from scenehop.editor.loading import edit_all, load_editor
 from scenehop.editor.measuring.scores import scores, table

@@ -13,7 +13,7 @@ import json
 import random
 from pathlib import Path
 
-from scenehop.editor.cases import read_cases
+from scenehop.editor.case_files import read_cases
 from scenehop.editor.ise import weights
 from scenehop.editor.ise.editor import IseEditor
 from scenehop.editor.ise.encoder import Config

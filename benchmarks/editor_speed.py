@@ -16,7 +16,7 @@ from statistics import median
 import torch
 from transformers import AutoModel
 
-from scenehop.editor.cases import read_cases
+from scenehop.editor.case_files import read_cases
 from scenehop.editor.ise.editor import IseEditor
 from scenehop.editor.ise.reading import Column
 from scenehop.editor.loading import SHIPPED

@@ -1,16 +1,14 @@
-"""Labelled requests, and their file: JSON lines of {"request", "graph", "targets", "absent"}."""
+"""Labelled requests, and their JSON form: {"request", "graph", "targets", "absent"}."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from scenehop.editor.edit import Earlier, Edit
 from scenehop.errors import ScenehopError
 from scenehop.graph import Graph, Part, Relation
-from scenehop.json_input import JsonFile
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,25 +58,8 @@ def answer(edit: Edit) -> dict[str, Any]:
     return fields | {name: value for name, value in more.items() if value}
 
 
-def read_cases(path: Path) -> list[Case]:
-    """Reads labelled requests from JSON lines, a JSON list, or a split of the SGM benchmarks."""
-    from scenehop.editor.measuring.sgm import read_sgm, sgm_split
-
-    if split := sgm_split(path):
-        return read_sgm(split)
-    cases = []
-    with JsonFile(path) as file:
-        for where, record in file.records():
-            try:
-                cases.append(_case(record(), where.split()[-1]))
-            except ValueError as error:
-                raise ScenehopError(f"{path}, {where}: {error}") from error
-    if not cases:
-        raise ScenehopError(f"{path} holds no labelled requests.")
-    return cases
-
-
-def _case(record: Any, id: str) -> Case:
+def labelled(record: Any, id: str) -> Case:
+    """The case in a record. It takes `id` unless it has its own."""
     graph, request = question(record)
     if not isinstance(record.get("targets"), list) or not record["targets"]:
         raise ScenehopError('a labelled request needs "targets", a list of one edited graph or more')

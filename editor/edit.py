@@ -60,7 +60,7 @@ class Edit:
     ruled_out: tuple[str, ...] | None = None  # the user's words for what was removed; None for all of it, by its name
     denied: tuple[Attribute, ...] = ()  # attributes that a thing must not have, although the source does not have them
     called: tuple[Object, ...] = ()  # the user's own word for an object of the source: "car" for a taxi
-    inferred: tuple[Part, ...] = ()  # new parts for whose label the request has no word
+    inferred: tuple[Part, ...] = ()  # new parts, and objects that it relates, for which the request has no word
     taken_back: tuple[Part | str, ...] = ()  # earlier wishes that no longer hold: parts, or what was ruled out
     dates: tuple[str, ...] = ()  # when the picture was taken: "last summer"
     places: tuple[str, ...] = ()

@@ -62,6 +62,8 @@ class Labels:
             return np.max([self.credits(each, narrower) for each in lexicon.alternatives(word)], axis=0)
         row = np.zeros(len(self.senses), np.float32)
         own, *broader = self.resolve(word)
+        if self.words is lexicon.names() and (kind := lexicon.setting_kind(own)) in ("weather", "season"):
+            broader = broader[: broader.index(kind)] if kind in broader else broader  # rain is no nearer to sunshine
         for sense in broader:
             specificity, kinds, equals = (
                 self.words.specificity(sense),

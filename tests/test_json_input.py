@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scenehop import json_input
-from scenehop.editor.cases import read_cases
+from scenehop.editor.case_files import read_cases
 from scenehop.errors import ScenehopError
 from scenehop.json_input import JsonFile
 

@@ -16,11 +16,12 @@ from scenehop.editor.edit import Earlier, Edit
 from scenehop.editor.ise import weights
 from scenehop.editor.ise.decoding import CLOSE, Expansion, expand
 from scenehop.editor.ise.encoder import Tokens
-from scenehop.editor.ise.extended import collapse, followed_by
+from scenehop.editor.ise.extended import Kind, collapse, followed_by
 from scenehop.editor.ise.model import Ise, Memory, any_length
 from scenehop.editor.ise.reading import MAX_WORDS, Column, Reader, Reading, clean
 from scenehop.editor.ise.single import SingleDecoder
 from scenehop.graph import Graph, diff
+from scenehop.graph.model import ends
 from scenehop.language.words import WORD
 from scenehop.models import pretrained
 
@@ -92,7 +93,9 @@ class IseEditor:
     def edit(self, reading: Reading, steps: Sequence[Sequence[int]], confidence: float = 1.0) -> Edit:
         nodes = self.model.slots.nodes(reading, steps)
         if not self.model.config.rebuild:
-            return collapse(reading.graph, nodes, confidence)
+            edit = collapse(reading.graph, nodes, confidence)
+            related = {id for node in nodes if node.kind == Kind.RELATION for id in (*ends(node.edges[0]), node.other)}
+            return replace(edit, inferred=(*edit.inferred, *(each for each in reading.unnamed() if each.id in related)))
         from scenehop.graph.distance import align
 
         rebuilt = collapse(Graph(), nodes, confidence)  # whose objects must still be given the ids of the source's

@@ -81,7 +81,7 @@ def remarks(source: Graph, meant: Edit) -> list[Node]:
 
 def _without_alternatives(source: Graph, target: Graph) -> tuple[Graph, list[Node]]:
     """The target with one label for each new either-or, the source's if it can be, and nodes for the other labels."""
-    old, objects, nodes = source.by_id(), [], []
+    old, objects, nodes = source.by_id(), [], list[Node]()
     for item in target.objects:
         before = old.get(item.id)
 

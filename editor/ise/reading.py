@@ -99,6 +99,12 @@ class Reading:
         kept = [spans[token] for token in self.starts if marks[token]]
         return "".join(text[start - (text[start - 1 : start] == " ") : stop] for start, stop in kept).strip(" ,.;?!")
 
+    def unnamed(self) -> list[Object]:
+        """The objects that no word of the request matches."""
+        named = {node for node, _, match in self.matches if match >= Match.WORD}
+        objects = {node: part for node, part in self.parts.items() if isinstance(part, Object)}
+        return [Object(item.id, item.name) for node, item in objects.items() if node not in named]
+
     def twins(self, part: Part) -> tuple[Part, ...]:
         """The part and its likes in the whole graph, shown or not."""
         names = {item.id: item.name for item in self.graph.objects}

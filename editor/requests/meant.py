@@ -54,13 +54,14 @@ class Naming:
         if not places:
             return "person" if family(thing.name) == "person" and _ALL_PEOPLE.search(self.request) else ""
         own = stems(*(label for label in thing.labels(STAYS, KEPT, REMOVED) if kind_of(label) != "count"))
-        spans = []
+        spans: list[list[str]] = []
         for first in (place for place in places if place - 1 not in places):
             last = next(place for place in range(first, len(self.words) + 1) if place + 1 not in places)
             while described and first and stem(self.words[first - 1]) in own:
                 first -= 1
             spans.append(self.words[first : last + 1])
-        return singular(" ".join(max(spans, key=len)))
+        longest = max(spans, key=len)
+        return singular(" ".join(longest))
 
     def ruled_out(self, is_description: bool) -> Iterator[str]:
         """The words for each thing that goes, unless it only gives way or goes along, or its like stays."""

@@ -173,7 +173,8 @@ def _benchmark(args: argparse.Namespace) -> None:
 
 
 def _editors(args: argparse.Namespace) -> None:
-    from scenehop.editor.cases import answer, read_cases
+    from scenehop.editor.case_files import read_cases
+    from scenehop.editor.cases import answer
     from scenehop.editor.loading import edit_all, load_editor
     from scenehop.editor.measuring.judge import is_right
     from scenehop.editor.measuring.scores import copy_graph, scores, table

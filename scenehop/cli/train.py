@@ -37,7 +37,7 @@ def add_command(commands: argparse._SubParsersAction) -> None:
 
 def run(args: argparse.Namespace) -> None:
     _check(args)
-    from scenehop.editor.cases import read_cases
+    from scenehop.editor.case_files import read_cases
     from scenehop.editor.ise import weights
     from scenehop.editor.ise.encoder import Config
     from scenehop.editor.loading import SHIPPED

@@ -9,7 +9,7 @@ from scenehop.wish import Kind, Wish
 
 def chips(wishes: Sequence[Wish]) -> tuple[Wish, ...]:
     """Groups the wishes. A relation joins its subject's chip if one request made both, and else has its own."""
-    first = {}  # the turn in which each object was first spoken of
+    first: dict[int, int] = {}  # the turn in which each object was first spoken of
     for wish in wishes:
         for id in wish.objects:
             first.setdefault(id, wish.turn)
@@ -23,8 +23,8 @@ def chips(wishes: Sequence[Wish]) -> tuple[Wish, ...]:
     named = {wish.name: wish.objects[0] for wish in reversed(wishes) if wish.objects}
     groups: dict[object, list[Wish]] = {}
     for wish in wishes:
-        id = wish.objects[0] if wish.objects else named.get(wish.name) if wish.kind is Kind.COUNT else None
-        groups.setdefault(home.get(wish, wish if id is None else home.get(id, id)), []).append(wish)
+        thing = wish.objects[0] if wish.objects else named.get(wish.name) if wish.kind is Kind.COUNT else None
+        groups.setdefault(home.get(wish, wish if thing is None else home.get(thing, thing)), []).append(wish)
     return tuple(group[0] if len(group) == 1 else Wish.description(group) for group in groups.values())
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from scenehop.conversation import context
 from scenehop.conversation.turn import Screen, Turn
-from scenehop.conversation.wanted import Wanted
+from scenehop.conversation.wanted import Wanted, things
 from scenehop.conversation.wishes import NewWishes
 from scenehop.editor.edit import Edit
 from scenehop.graph import Diff, Graph
@@ -21,7 +21,8 @@ def merged(request: str, screen: Screen, source: Graph, edit: Edit, known: Conta
     if edit.unsure and (careful := edit.without_removals(source)).graph != edit.graph:
         edit = replace(careful, note=_UNSURE if edit.leans else "")
         readings = replace(edit, alternatives=(), unsure=False), replace(readings[0], unsure=False), *readings[1:]
-    wishes = NewWishes(source, edit, screen.graph, screen.reference, known)
+    called = {id: name for wish in screen.wanted.wishes for id, name in things(wish)}
+    wishes = NewWishes(source, edit, screen.graph, screen.reference, known, called)
     new, dropped = wishes.all(), screen.wanted.about(edit.taken_back, source)
     others = tuple(context.as_shown(each, source, screen.graph) for each in readings[1:])
     shown = replace(context.as_shown(edit, source, screen.graph), alternatives=others)

@@ -1,6 +1,6 @@
 """The wishes that one edit makes: what it added or kept must be there, and what it ruled out must not."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from scenehop.editor.edit import PHOTO, Edit
@@ -16,16 +16,26 @@ _FEWEST_OF_MANY = 4
 
 
 class NewWishes:
-    """Reads the wishes off an edit of `source`. `shown` is the graph on screen, and `known` the gallery's names."""
+    """Reads the wishes off an edit of `source`.
+
+    `shown` is the graph on screen and `than` its picture, `known` the gallery's names, and `called` the words by which
+    earlier requests asked for objects.
+    """
 
     def __init__(
-        self, source: Graph, edit: Edit, shown: Graph, than: str | Reference | None, known: Container[str]
+        self,
+        source: Graph,
+        edit: Edit,
+        shown: Graph,
+        than: str | Reference | None,
+        known: Container[str],
+        called: Mapping[int, str],
     ) -> None:
         self._edit, self._shown, self._than, self._known = edit, shown, than, known
         self._before, self._after = source.by_id(), edit.graph.by_id()
         self.changes = _heeded(diff(source, edit.graph), self._after)
         self._new = {part.id for part in self.changes.new if isinstance(part, Object)}
-        self._called = {item.id: item.name for item in edit.called}
+        self._called = {**called, **{item.id: item.name for item in edit.called}}
 
     def all(self) -> list[Wish]:
         """Simple wishes, of which none contradicts or repeats another."""
@@ -85,12 +95,16 @@ class NewWishes:
         yield Wish.counted(name, least, most)
 
     def _of_relation(self, part: Relation) -> Iterator[Wish]:
+        if active := lexicon.predicates().active(part.predicate):
+            part = Relation(part.object, active, part.subject)
         things = [Wish.thing(self._word(id), id) for id in ends(part) if self._after[id].name != PHOTO]
         if len(things) == 2 and not any(setting_kind(each.name) for each in things):
             predicate = "with" if part in self._edit.inferred and part.predicate in ("has", "with") else part.predicate
             yield Wish.relation(things[0].name, predicate, things[1].name, (part.subject, part.object))
             return
-        yield from things  # all that a picture holds is in its setting, whether one says "on", "at" or "by" the beach
+        # All that a picture holds is in its setting, whether one says "on", "at" or "by" the beach.
+        unnamed = {each.id for each in self._edit.inferred if isinstance(each, Object)}
+        yield from (each for each in things if setting_kind(each.name) or each.objects[0] not in unnamed)
         if (verb := part.predicate.partition(" ")[0]).endswith("ing") and verb in lexicon.attributes().main:
             yield Wish.attribute(self._word(part.subject), verb, part.subject)
 
@@ -103,7 +117,8 @@ class NewWishes:
             absences = [self._of_phrase(phrase, gone) for phrase in edit.ruled_out]
         absences += [self._of_phrase(phrase, []) for phrase in edit.absent]
         yield from (each for each in absences if edit.ruled_out is not None or not holds(edit.graph, each))
-        for name in dict.fromkeys(item.name for item in gone):  # of twins, some went: "one of the dogs"
+        removed = dict.fromkeys(each.name for each in gone if each.id not in self._after)
+        for name in removed:  # of twins, some went: "one of the dogs"
             left, named = how_many(edit.graph, name), any(is_a(name, each.name) for each in absences if each.attributes)
             wholly = edit.ruled_out is not None and any(is_a(name, each.name) for each in absences)
             if left and not named and not wholly and not any(is_a(self._after[id].name, name) for id in self._new):

@@ -149,6 +149,15 @@ class Names(Words):
 class Predicates(Words):
     """Each one's remark is its converse, if it has one. A converse may have alternatives: "under or wearing"."""
 
+    def active(self, label: str) -> str:
+        """The active form of a passive predicate: "towing" for "being towed by". Empty for any other."""
+        if not (passive := re.fullmatch(r"(?:(?:being|getting|gets|is) )?(\w+) by", _plain(label))):
+            return ""
+        if (known := self.canonical(passive[0][passive.start(1) :])) in self.parents:
+            return self.remark[known] if known.endswith(" by") and not has_alternatives(self.remark[known]) else ""
+        verb = re.sub("i?ed$", lambda ending: "ying" if ending[0] == "ied" else "ing", passive[1])
+        return verb if verb != passive[1] and self.knows(verb) and not attributes().knows(passive[1]) else ""
+
     def converses(self, senses: Sequence[str]) -> list[str]:
         """The predicates that a label with these senses meets when its ends are exchanged."""
         met = [*senses, *(word for word in self.parents if senses[0] in self.rewordings(word))]

@@ -258,3 +258,22 @@ def test_the_session_never_reads_the_request(talk):
     gallery = talk()[0].gallery
     turns = [Session(gallery, "start", editor).ask(text) for text in ("remove the dog and add a red kite", "no people")]
     assert chips(turns[0]) == chips(turns[1]) == ["a red kite", "no dogs"]
+
+
+def test_a_thing_keeps_the_word_that_it_was_asked_for_by(talk):
+    _, say = talk(None)
+    say("+person")
+    name = next(item.name for item in say().before.graph.objects if item.name in ("boy", "man", "woman"))
+    assert chips(say(f"{name}=tall")) == ["a tall person"]
+
+
+@pytest.mark.parametrize("passive", ["towed by", "being pulled by"])
+def test_a_passive_relation_is_met_by_its_active_form(make_gallery, passive):
+    graphs = {name: scene("car", "truck", relations=[(n, "pulling", 1 - n)]) for n, name in enumerate(["car", "truck"])}
+    hit = Session(make_gallery(graphs), editor=scripted).ask(f"+car, +truck, car {passive} truck").hit
+    assert (hit.id, hit.missed) == ("truck", ())
+
+
+def test_other_weather_is_no_nearer_than_none(make_gallery):
+    gallery = make_gallery({"fog": scene("road", "fog"), "rain": scene("road", "rain"), "clear": scene("road")})
+    assert Session(gallery, "fog", scripted).ask("fog>sun").hit.id == "clear"

@@ -12,7 +12,8 @@ from graphs import scene
 
 from scenehop import Edit, Relation, ScenehopError
 from scenehop.cli import main
-from scenehop.editor.cases import Case, Target, read_cases
+from scenehop.editor.case_files import read_cases
+from scenehop.editor.cases import Case, Target
 from scenehop.editor.loading import load_editor
 from scenehop.editor.measuring.judge import is_right
 from scenehop.editor.measuring.rebuilt import Rebuilt, is_unseen
