@@ -214,7 +214,8 @@ class _Writer:
         self._data, self._packer = data, Packer()
         self._forms: dict[str, dict[str, Any]] = deepcopy(store._manifest["arrays"]) if store else {}
         self._ids = dict.fromkeys(store.written_ids if store else ())
-        self._words = self._ids, self._packer.names, self._packer.attributes, self._packer.predicates
+        packer = self._packer
+        self._words: list[Mapping[str, object]] = [self._ids, packer.names, packer.attributes, packer.predicates]
         if store:
             self._packer.take()  # the zeros that the `starts` begin with are there already
             for key in _WORDS[1:]:

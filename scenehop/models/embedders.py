@@ -36,7 +36,7 @@ class Embedder:
             if name.startswith((".", "~", "/")) and not Path(name).is_dir():
                 raise ValueError("there is no such folder")
             # Left to itself, a model's configuration could name an attention kernel to download and run.
-            no_code = {"trust_remote_code": False, "attn_implementation": "eager"}
+            no_code: dict[str, Any] = {"trust_remote_code": False, "attn_implementation": "eager"}
             model, report = AutoModel.from_pretrained(name, output_loading_info=True, **no_code)
             if not (hasattr(model, "get_image_features") and hasattr(model, "get_text_features")):
                 raise ValueError(f"a {type(model).__name__} does not embed both pictures and texts")

@@ -124,7 +124,7 @@ class Importer:
             info = {key: value for key, value in picture.info.items() if now.info.get(key) != value}
             if picture.graph != now.graph or info:
                 first = earlier.get(id, Correction(id, now.graph, now.graph))
-                pixels = folder and corrections.pixel_digest(folder / id)
+                pixels = corrections.pixel_digest(folder / id) if folder else None
                 made[id] = Correction(id, picture.graph, first.was, {**first.info, **info}, digests.get(id), pixels)
         confidences = Confidences(about.get("vocabulary", ()))
 

@@ -109,7 +109,7 @@ class Indexer:
 
         It refuses to lose those pictures, or another model's results, unless it was told to replace them.
         """
-        about, parser = about_of(self.gallery), self._parser and self._parser.name
+        about, parser = about_of(self.gallery), self._parser.name if self._parser else None
         is_other = self._is_other_source(about)
         if is_other and not self._replace:
             raise OtherSource(self.gallery, about, f"the photos in {self.folder}")

@@ -107,4 +107,4 @@ class Publisher:
 
     @cached_property
     def _confidences(self) -> Confidences:
-        return Confidences(self._about["vocabulary"])
+        return Confidences(list(vocabulary.columns()))

@@ -3,6 +3,9 @@
 import base64
 import io
 import json
+import threading
+import time
+from contextlib import nullcontext
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlsplit
@@ -25,6 +28,7 @@ PROMPT = (
 _TEMPERATURES = 0.0, 0.7  # one for each try at a usable answer
 _TOKENS = 2000  # 16 objects and 16 relations take fewer, and a small model may repeat itself without end
 _RETRIES, _PATIENCE = 5, 600  # of one request, which the client spaces out; seconds
+_QUICK = 30  # seconds for an answer; a slower server is sent one photo at a time, or all would run out of patience
 _NOT_THE_PHOTO = {401, 402, 403, 404, 405, 408, 429, 502, 503, 504, *range(300, 400)}  # HTTP statuses
 _NOT_UNDERSTOOD = HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY
 
@@ -56,6 +60,7 @@ class ServedParser:
             raise ScenehopError(f"{url} is not a URL: {error}.") from error
         path = parts.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
         self._url, self._key, self._structured = parts._replace(path=path).geturl(), key, True
+        self._is_quick, self._alone = False, threading.Lock()
         # Photos go to this address and to no other: neither a redirect nor a proxy from the environment is followed.
         direct = openai.DefaultHttpxClient(follow_redirects=False, trust_env=False)
         self._client = openai.OpenAI(
@@ -70,7 +75,10 @@ class ServedParser:
         image.save(file := io.BytesIO(), "JPEG", quality=90)
         photo = {"url": f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"}
         for temperature in _TEMPERATURES:
-            answer = self._ask(photo, temperature, structured=self._structured)
+            with nullcontext() if self._is_quick else self._alone:
+                started = time.monotonic()
+                answer = self._ask(photo, temperature, structured=self._structured)
+                self._is_quick = time.monotonic() - started < _QUICK
             try:
                 return _graph(answer)
             except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
@@ -132,7 +140,7 @@ def _graph(answer: str) -> Graph:
             objects.setdefault(str(item.get("id", n)), sound)
     if data["objects"] and not objects:
         raise ValueError("no object is sound")
-    relations = {}
+    relations: dict[tuple[int, str, int], None] = {}
     for each in data.get("relations") or ():
         subject, other = (objects.get(str(each.get(end))) for end in ("subject", "object"))
         if subject and other and subject is not other and (predicate := _label(each.get("predicate"))):
