@@ -24,6 +24,7 @@ from scenehop.scenes import annotations
 from scenehop.scenes.photos import ledger
 from scenehop.scenes.photos.looks import Looks
 
+_ANYWHERE = {(), (0, 0, 1, 1)}  # boxes that any two pictures may share
 _NEARLY_ALL = 0.9  # of its pictures must be in a file, for a gallery that records no source to take it as that
 
 
@@ -88,7 +89,9 @@ class Importer:
         # Over a parser's graphs someone may write wholly new ones, but those have no scores.
         is_rewritten = old.about.get("graphs") == "parsed" and 2 * likeness.scored <= likeness.records
         is_derived = 2 * likeness.related >= likeness.known or likeness.records == 1 or is_rewritten
-        return 2 * likeness.known > likeness.records and is_derived
+        # A folder's photos may have been deleted since the export. Elsewhere a new id means a new source.
+        unknown = likeness.records - likeness.known
+        return is_derived and (unknown < likeness.known if parsed_folder(self.gallery, old.about) else not unknown)
 
     def _import(self, about: Mapping[str, Any], old: Store | None) -> None:
         """Writes the file's graphs. The old gallery's pictures, embeddings and corrections are kept."""
@@ -187,9 +190,7 @@ class Importer:
         likeness = _Likeness()
         for picture in annotations.read(self.file, lambda _: None, self.images, allow_empty=True):
             likeness.records += 1
-            likeness.scored += all(item.score is not None for item in picture.graph.objects) and bool(
-                picture.graph.objects
-            )
+            likeness.scored += any(item.score is not None for item in picture.graph.objects)
             if old is not None and picture.id in old:
                 ours, theirs = _objects(old[picture.id]), _objects(picture.graph)
                 agrees = not ours or 2 * len(ours & theirs) >= max(len(ours), len(theirs))
@@ -200,9 +201,6 @@ class Importer:
 
     def _write(self, pictures: Iterable[Picture], about: Mapping[str, Any]) -> None:
         write(self.gallery, tqdm(pictures, "Indexing", unit=" pictures", disable=None), about)
-
-
-_ANYWHERE = {(), (0, 0, 1, 1)}  # boxes that any two pictures may share
 
 
 def _objects(graph: Graph) -> set[tuple[str, tuple[float, ...]]]:

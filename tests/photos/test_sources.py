@@ -136,3 +136,12 @@ def test_a_replacement_that_fails_loses_nothing(scenehop, photos, parser):
     parser.calls.clear()
     scenehop("index photos --out x.gallery")
     assert not parser.calls and not Path("broken.gallery").exists()
+
+
+@pytest.mark.parametrize("other", [{"a": "dog", "b": "cat", "c": "cow"}, {"a": "pig", "b": "hen"}, {"x": "dog"}])
+def test_another_file_of_our_own_format_is_not_taken_for_corrections(scenehop, other):
+    for file, names in ("one.jsonl", {"a": "dog", "b": "cat"}), ("other.jsonl", other):
+        lines = [{"id": id, "objects": [{"id": 0, "name": name}]} for id, name in names.items()]
+        Path(file).write_text("\n".join(map(json.dumps, lines)))
+    scenehop("index one.jsonl --out x.gallery")
+    assert "--replace" in scenehop("index other.jsonl --out x.gallery", 1)
