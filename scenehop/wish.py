@@ -127,7 +127,7 @@ class Wish:
         if self.kind is Kind.DESCRIPTION:
             relations = (wish for wish in self.details if wish.kind is Kind.RELATION)
             links = (f"{wish.predicate} {self._described(wish.other, wish.objects[1])}" for wish in relations)
-            return f"{self._described(self.name, self.objects[0])} {', '.join(links)}".strip()
+            return f"{self._described(self.name, self.objects[0])} {', '.join(dict.fromkeys(links))}".strip()
         thing = _phrase(self.name, self.attributes, self.count)
         return f"{thing} {self.predicate} {_phrase(self.other)}" if self.predicate else thing
 
@@ -135,7 +135,8 @@ class Wish:
         """One thing of a description, with its attributes and its count."""
         attributes = tuple(label for wish in self.details if wish.objects == (id,) for label in wish.attributes)
         count = next((wish.count for wish in self.details if wish.kind is Kind.COUNT and wish.name == name), None)
-        return _phrase(name, attributes, count)
+        twins = {wish.objects[0] for wish in self.details if wish.objects and wish.name == name}
+        return _phrase(name, attributes, count or ((len(twins), len(twins)) if len(twins) > 1 else None))
 
 
 def _phrase(name: str, attributes: tuple[str, ...] = (), count: tuple[int, int] | None = None) -> str:

@@ -22,7 +22,7 @@ from scenehop.editor.ise.reading import MAX_WORDS, Column, Reader, Reading, clea
 from scenehop.editor.ise.single import SingleDecoder
 from scenehop.graph import Graph, diff
 from scenehop.graph.model import ends
-from scenehop.language.words import WORD
+from scenehop.language.words import WORD, stems
 from scenehop.models import pretrained
 
 BATCH_TOKENS = {"cpu": 2_000, "cuda": 100_000}
@@ -118,7 +118,8 @@ class IseEditor:
     def _answer(self, reading: Reading, marks: list[bool], first: Expansion, second: Expansion | None) -> Edit:
         edits = (self.edit(reading, each.steps, each.confidence) for each in (first, second) if each)
         edit = reduce(_better, edits)
-        said: dict[str, Any] = {"words": reading.marked(marks), "leans": marks[0]}
+        words = reading.marked(marks)
+        said: dict[str, Any] = {"words": words if stems(words) else "", "leans": marks[0]}
         said = said if self.follows_conversation else {"ruled_out": None}
         others = tuple(replace(each, **said) for each in edit.alternatives)
         return replace(edit, alternatives=others, unsure=edit.confidence < UNSURE, **said)

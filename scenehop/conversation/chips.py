@@ -25,7 +25,15 @@ def chips(wishes: Sequence[Wish]) -> tuple[Wish, ...]:
     for wish in wishes:
         thing = wish.objects[0] if wish.objects else named.get(wish.name) if wish.kind is Kind.COUNT else None
         groups.setdefault(home.get(wish, wish if thing is None else home.get(thing, thing)), []).append(wish)
-    return tuple(group[0] if len(group) == 1 else Wish.description(group) for group in groups.values())
+    twins: dict[str, list[Wish]] = {}
+    for group in groups.values():
+        uncounted = [wish for wish in group if wish.kind is not Kind.COUNT]
+        twins.setdefault(str(_chip(uncounted or group)), []).extend(group)
+    return tuple(map(_chip, twins.values()))
+
+
+def _chip(group: list[Wish]) -> Wish:
+    return group[0] if len(group) == 1 else Wish.description(group)
 
 
 def by_chips(hit: Hit, wishes: Sequence[Wish]) -> Hit:

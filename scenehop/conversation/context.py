@@ -133,9 +133,10 @@ def carried(wanted: Wanted, hit: Hit) -> Wanted:
     """What is wanted, tied to the hit's objects. A thing that the hit lacks gets an id that its graph does not use."""
     objects, ids = hit.graph.by_id(), dict[int, int]()
     loose = min([0, *objects]) - _LOOSE
-    for id, name in {id: name for wish in wanted.wishes for id, name in things(wish)}.items():
-        candidates = [objects[hit.mapping[id]]] if id in hit.mapping else [] if hit.mapping else hit.graph.objects
-        alike = (item.id for item in candidates if is_a(item.name, name) or is_a(name, item.name))
+    names = {id: name for wish in wanted.wishes for id, name in things(wish)}
+    for id in sorted(names, key=lambda id: id not in hit.mapping):
+        candidates = [objects[hit.mapping[id]]] if id in hit.mapping else hit.graph.objects
+        alike = (item.id for item in candidates if is_a(item.name, names[id]) or is_a(names[id], item.name))
         ids[id] = next((each for each in alike if each not in ids.values()), loose - len(ids))
     return wanted.tied_to(ids)
 

@@ -79,7 +79,7 @@ class Session:
         hits = [hit.id for hit in self.turns[-1].hits] if self.turns else []
         aim, note = acts.done(edit.acts, screen, hits, self.gallery)
         if self._meant(request, screen, replace(edit, words="")).aim is not screen:
-            edit = edit if aim.picture == screen.picture else self._edit(aim, request)
+            edit = edit if aim.graph == screen.graph else self._edit(aim, request)
             return self._add(self._answer(self._meant(request, aim, replace(edit, note=note)), k))
         turn = Turn(request, screen, Edit(screen.graph, acts=edit.acts, note=note), aim)
         return self._add(self._settle(turn, k))

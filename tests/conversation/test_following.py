@@ -277,3 +277,15 @@ def test_a_passive_relation_is_met_by_its_active_form(make_gallery, passive):
 def test_other_weather_is_no_nearer_than_none(make_gallery):
     gallery = make_gallery({"fog": scene("road", "fog"), "rain": scene("road", "rain"), "clear": scene("road")})
     assert Session(gallery, "fog", scripted).ask("fog>sun").hit.id == "clear"
+
+
+def test_twins_that_are_asked_the_same_share_a_chip(make_gallery):
+    gallery = make_gallery({"brown": scene("dog", "dog"), "white": scene("dog/white", "dog/white")})
+    turn = Session(gallery, "brown", lambda graph, _: Edit(gallery["white"])).ask("make the dogs white")
+    assert (turn.hit.id, chips(turn)) == ("white", ["2 white dogs"])
+
+
+def test_an_edit_beside_a_rejection_wishes_for_nothing_else(talk):
+    _, say = talk()
+    say("+piano")
+    assert chips(say("!horse", acts=(Act(Verb.REJECT),))) == ["a piano", "no horses"]
