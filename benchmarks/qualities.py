@@ -1,6 +1,6 @@
 """Whether first hits obey requests about light, colour and shape, and still resemble the photo on screen.
 
-    python benchmarks/qualities.py GALLERY [--labels LABELS] [--photos N] [--seed N] [--scripted]
+    python benchmarks/qualities.py GALLERY [--labels LABELS] [--photos N] [--seed N] [--editor E]
 
 The judge shares no code or measure with the product: it reads each file itself, and works in CIELAB. A request is only
 made of a photo that does not obey it already, and where at least three others do.
@@ -20,6 +20,7 @@ from photo_search import cosine, read_labels, salience
 from PIL import Image, ImageOps
 
 from scenehop import Edit, Gallery, Graph, Object, Session
+from scenehop.editor.loading import load_editor
 
 
 class Photo(NamedTuple):
@@ -80,11 +81,13 @@ def main() -> None:
     parser.add_argument("--labels", type=Path, help="ADE20K's labels.json or COCO's instances.json")
     parser.add_argument("--photos", type=int, default=30, help="for each request")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--scripted", action="store_true", help="leave the editor out")
+    parser.add_argument("--editor", help="another editor, or \"none\" for one that is told each label")
     arguments = parser.parse_args()
     gallery, rng = Gallery.open(arguments.gallery), random.Random(arguments.seed)
     photos = {id: judged(gallery.path(id)) for id in gallery}
     labels = salience(read_labels(arguments.labels)) if arguments.labels else {}
+    scripted = arguments.editor == "none"
+    editor = None if scripted else load_editor(arguments.editor or gallery.editor)
     obeyed, said_met, resemblances = [], [], []
     for label, (wordings, obeys) in REQUESTS.items():
         marks = []
@@ -92,8 +95,8 @@ def main() -> None:
             right = [id for id, photo in photos.items() if obeys(photo, photos[start])]
             if start in right or len(right) < 3:
                 continue
-            session = Session(gallery, start, labels_the_photo if arguments.scripted else None)
-            turn = session.ask(label if arguments.scripted else rng.choice(wordings))
+            session = Session(gallery, start, labels_the_photo if scripted else editor)
+            turn = session.ask(label if scripted else rng.choice(wordings))
             shown = session.screen.picture
             marks.append(shown in right)
             said_met += [marks[-1]] * bool(turn.hit and turn.hit.met == turn.wishes)
