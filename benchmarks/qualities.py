@@ -81,7 +81,7 @@ def main() -> None:
     parser.add_argument("--labels", type=Path, help="ADE20K's labels.json or COCO's instances.json")
     parser.add_argument("--photos", type=int, default=30, help="for each request")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--editor", help="another editor, or \"none\" for one that is told each label")
+    parser.add_argument("--editor", help='another editor, or "none" for one that is told each label')
     arguments = parser.parse_args()
     gallery, rng = Gallery.open(arguments.gallery), random.Random(arguments.seed)
     photos = {id: judged(gallery.path(id)) for id in gallery}

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cache, lru_cache
+from typing import Any
 
 from scenehop.assets import ASSETS
 from scenehop.gallery.pixels import COLOURS
@@ -50,7 +51,7 @@ PALETTE = Quality("colours", "colours", measure="palette")
 LAYOUT = Quality("layout", "layout", measure="layout")
 LOOK = Quality("look", "look", measure="look")
 
-_MODIFIERS = [  # the first that a label starts with is taken off, again and again
+_MODIFIERS: list[tuple[str, dict[str, Any]]] = [  # the first that a label starts with is taken off, again and again
     (r"much|a lot|lots|way|far(?= \w+er\b| more| less)|considerably|significantly", {"strength": 1.8}),
     (r"a bit|a little bit|a little|a touch|a tad|a shade|slightly|somewhat", {"strength": 0.7}),
     (r"an?|the|in|with|from|even|very|really|quite|mostly|mainly|all|super|extra|extremely|overall|keep", {}),
@@ -81,10 +82,10 @@ _SPELLINGS = {
 @lru_cache(1024)
 def read(label: str) -> Reading:
     """A word that no table knows becomes a quality of its own, with no measure."""
-    phrase, changes = _plain(label), dict[str, object]()
+    phrase, changes = _plain(label), dict[str, Any]()
     while phrase not in _by_word() and (modifier := _modifier(phrase)):
         phrase, changes = modifier[0], changes | modifier[1]
-    reading = replace(Reading(LOOK), **changes)  # type: ignore[arg-type]
+    reading = replace(Reading(LOOK), **changes)
     if reading.degree is Degree.SAME:
         named = next((name for words, name in _ALIKE_IN.items() if re.search(words, phrase)), "")
         quality = {PALETTE.name: PALETTE, LAYOUT.name: LAYOUT}.get(named) or _by_word().get(named or phrase)
@@ -123,7 +124,7 @@ def _plain(label: str) -> str:
     return label.strip()
 
 
-def _modifier(phrase: str) -> tuple[str, dict] | None:
+def _modifier(phrase: str) -> tuple[str, dict[str, Any]] | None:
     """The rest of a phrase that starts with a modifier, and what that changes in a Reading."""
     found = ((re.fullmatch(f"(?:{words}) (.+)", phrase), changes) for words, changes in _MODIFIERS)
     return next(((match[1], changes) for match, changes in found if match), None)
@@ -158,7 +159,7 @@ def _rewordings(phrase: str) -> Iterator[str]:
 
 @cache
 def _by_word() -> dict[str, Quality]:
-    qualities = {}
+    qualities = dict[str, Quality]()
     for name, fields in tomllib.loads((ASSETS / "qualities.toml").read_text("utf-8")).items():
         words, things = listed(fields.pop("words", "")), tuple(listed(fields.pop("things", "")))
         things += (name,) * ("measure" not in fields)  # a dark dog does not make a dark picture

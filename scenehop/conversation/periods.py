@@ -93,10 +93,10 @@ class Calendar:
             return self._range(f"{'until' if onwards[2] else 'since'} {onwards[1]}")
         if spans := self._period(text := text.removeprefix("from ")):
             return spans
-        *others, last = re.split(" or | and ", text)
-        year = re.search(r" \d{4}$", last)  # "June or July 2019"
+        *others, final = re.split(" or | and ", text)
+        year = re.search(r" \d{4}$", final)  # "June or July 2019"
         each = [self._period(other + year[0] if year and not re.search(r"\d{4}", other) else other) for other in others]
-        each.append(self._period(last))
+        each.append(self._period(final))
         return [span for spans in each for span in spans] if all(each) else []
 
     def _between(self, start: str, end: str) -> list[Span]:
@@ -174,8 +174,8 @@ class Calendar:
         if text in _FEASTS:
             return [Span(first, first + (days - 1) * _DAY) for first, days in map(_FEASTS[text], _YEARS)]
         if text in _WEEKDAYS or text == "weekend":
-            days = range(date(1970, 1, 5).toordinal() + _WEEKDAYS.get(text, 5), self._today.toordinal() + 7, 7)
-            return [Span(date.fromordinal(day), date.fromordinal(day + (text == "weekend"))) for day in days]
+            ordinals = range(date(1970, 1, 5).toordinal() + _WEEKDAYS.get(text, 5), self._today.toordinal() + 7, 7)
+            return [Span(date.fromordinal(day), date.fromordinal(day + (text == "weekend"))) for day in ordinals]
         if (day := re.fullmatch(r"(\d\d?) (\w+)|(\w+) (\d\d?)", text)) and (month := _MONTHS.get(day[2] or day[3])):
             number = int(day[1] or day[4])
             days = (date(year, month, number) for year in _YEARS if number <= calendar.monthrange(year, month)[1])
@@ -210,11 +210,10 @@ def _century(year: int) -> int:
 
 def _count(words: str) -> tuple[int, int] | None:
     """The least and the most that "3", "a few" or "two or three" can mean."""
-    *_, last = words.split()
-    numbers = [
-        int(each) if each.isdecimal() else _COUNTS.get(each) for each in words.split() if each not in ("or", "to")
-    ]
-    return _VAGUE.get(last) or ((min(numbers), max(numbers)) if all(numbers) and numbers else None)  # type: ignore
+    if vague := _VAGUE.get(words.split()[-1]):
+        return vague
+    numbers = [int(each) if each.isdecimal() else _COUNTS.get(each, 0) for each in re.split(" or | to ", words)]
+    return (min(numbers), max(numbers)) if all(numbers) else None
 
 
 def _months(year: int, month: int, count: int) -> Span:

@@ -64,7 +64,7 @@ def measure(image: Image.Image) -> NDArray[np.float16]:
 
 
 def _levels(image: Image.Image) -> NDArray[np.float32]:
-    return np.asarray(image, np.float32) / 255
+    return np.asarray(image, np.float32) / np.float32(255)
 
 
 def _beside(light: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

@@ -117,17 +117,21 @@ class Places:
         return np.array([f" {plain(name)} " in each for each in folders], np.bool_)[folder_of]
 
     def _cells_in(self, name: str) -> Mask | None:
-        """Also reads "Paris or Rome", and a place with one that holds it: "Paris, Texas"."""
-        if meanings := gazetteer().meanings(name):
-            return np.any([self._cells_of(area) for area in meanings], axis=0)
-        if len(names := re.split(r" (?:or|and) ", name)) > 1:
-            known = [cells for each in names if (cells := self._cells_in(each)) is not None]
-            return np.any(known, axis=0) if len(known) == len(names) else None
+        """Also reads "Paris or Rome", and a place with a region that holds it: "Paris, Texas"."""
+        meanings = gazetteer().meanings
+        if meanings(name):
+            return self._cells_of_any(meanings(name))
+        if len(names := re.split(r" (?:or|and) ", name)) > 1 and all(map(meanings, names)):
+            return self._cells_of_any([area for each in names for area in meanings(each)])
         words = plain(name).split()
-        pairs = ((" ".join(words[:n]), " ".join(words[n:])) for n in range(1, len(words)))
-        known = (pair for pair in pairs if all(map(gazetteer().meanings, pair)))
-        pair = next((pair for pair in known if any(area.regions for area in gazetteer().meanings(pair[1]))), None)
-        return None if pair is None else np.all([self._cells_in(each) for each in pair], axis=0)
+        for n in range(1, len(words)):
+            inner, outer = meanings(" ".join(words[:n])), meanings(" ".join(words[n:]))
+            if inner and (regions := [area for area in outer if area.regions]):
+                return self._cells_of_any(inner) & self._cells_of_any(regions)
+        return None
+
+    def _cells_of_any(self, areas: list[Area]) -> Mask:
+        return np.any([self._cells_of(area) for area in areas], axis=0)
 
     def _cells_of(self, area: Area) -> Mask:
         world, points, (distances, nearest) = gazetteer(), self._cells[0], self._nearest
