@@ -3,10 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from scenehop import Attribute, Edit, Graph, Object, diff
+from scenehop import Attribute, Edit, Graph, Object, Turn, diff
 from scenehop.app.salience import salient
 from scenehop.graph import Part
 from scenehop.language import lexicon
+from scenehop.wish import Kind
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +47,13 @@ def changes(before: Graph, edit: Edit) -> list[Change]:
         *(Change("absent", f"no {lexicon.plural(phrase)}") for phrase in edit.absent),
         *(Change("kept", _words(part, after), objects_of(part)) for part in edit.kept),
     ]
+
+
+def of_turn(turn: Turn) -> list[Change]:
+    """What a turn changed in the graph, and the dates, places and qualities that it wished for, which no graph holds."""
+    earlier = set(map(str, turn.before.wishes))
+    new = [str(wish) for wish in turn.wishes if wish.kind in (Kind.PICTURE, Kind.DATE, Kind.PLACE)]
+    return changes(turn.before.graph, turn.edit) + [Change("added", words) for words in new if words not in earlier]
 
 
 def objects_of(part: Part) -> tuple[int, ...]:

@@ -68,7 +68,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals |= {"describe": phrases.describe, "changes": phrases.changes, "asking": in_words}
+_templates.globals |= {"describe": phrases.describe, "changes": phrases.of_turn, "asking": in_words}
 _templates.globals |= {"reply": actions.reply, "SMALL": SMALL, "MEDIUM": MEDIUM, "LARGE": LARGE}
 
 
@@ -136,6 +136,8 @@ def _verdict(turn: Turn, options: Options) -> tuple[str, str, str]:
     if hit.missed:
         first, *rest = re.split(r"(?<=\.) ", turn.message or "This one misses a wish.", maxsplit=1)
         return "miss", first, "".join(rest)
+    if turn.edit.note and not phrases.of_turn(turn):  # meeting the earlier wishes says nothing about this request
+        return "plain", turn.edit.note, turn.message.removeprefix(turn.edit.note).strip()
     if hit.unsure:
         return "match", "This looks like a match.", turn.message
     if hit.met:

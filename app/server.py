@@ -69,7 +69,7 @@ def blocks(
             return answer(call)
 
     # A call that comes again gets its first reply, and waits for it if need be, so a retry never acts twice.
-    replies = TTLCache[tuple[str, str], Reply](*_REPLIES)
+    replies: TTLCache[tuple[str, str], Reply] = TTLCache(*_REPLIES)
     reply_once = cached(replies, key=lambda call: (call.token, call.id), condition=threading.Condition())(reply_to)
 
     def act(data: Any, request: gr.Request) -> dict[str, Any]:

@@ -20,8 +20,8 @@ class Visitors(Generic[T]):
     """Forgets those who were away longest. One who only ever looked pushes out nobody who is searching."""
 
     def __init__(self, most: int = 1000) -> None:
-        self._new = TTLCache[str, tuple[T, threading.Lock]](most // 4, _AWAY)
-        self._returned = TTLCache[str, tuple[T, threading.Lock]](most - most // 4, _AWAY)
+        self._new: TTLCache[str, tuple[T, threading.Lock]] = TTLCache(most // 4, _AWAY)
+        self._returned: TTLCache[str, tuple[T, threading.Lock]] = TTLCache(most - most // 4, _AWAY)
         self._lock = threading.Lock()
 
     def __len__(self) -> int:

@@ -1,5 +1,6 @@
 """Diagrams, words and HTML, without a server."""
 
+from dataclasses import replace
 from html.parser import HTMLParser
 from itertools import combinations
 
@@ -7,7 +8,7 @@ from graphs import graphs, scene
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scenehop import Edit, Graph, Object, Relation, Session
+from scenehop import Edit, Graph, Object, Relation, Session, Wish
 from scenehop.app import diagram, phrases, render
 from scenehop.app.salience import salient
 
@@ -110,3 +111,35 @@ def test_options_hide_what_a_study_must_not_show(session):
     words = " ".join(Parsed(regions["search"]).texts)
     assert regions["suggestions"] == "" and "This is it" in words
     assert not any(each in words for each in ("racket", "no boys", "→", ".jpg", "wish"))
+
+
+def test_a_hit_that_is_probably_right_looks_like_a_success(session):
+    turn = session.ask("with dog")
+    unsure = replace(turn.hit, met=(), unsure=turn.wishes)
+    session.turns[-1] = replace(turn, hit=unsure, hits=(unsure,))
+    html = render.search(session, OPTIONS)["search"]
+    assert "verdict match" in html and "looks like a match" in html and "wish unsure" in html
+
+
+def test_a_request_that_changed_no_wish_shows_its_note_and_claims_no_match(session):
+    turn = session.ask("with dog")
+    note = "It was searched by its words alone."
+    session.turns.append(replace(turn, before=turn.after, edit=Edit(turn.after.graph, note=note), message=note))
+    html = render.search(session, OPTIONS)["search"]
+    assert "verdict plain" in html and note in html and "This one meets" not in html
+
+
+def test_a_date_is_a_chip_and_a_change_but_no_node(session):
+    turn = session.ask("with dog")
+    wanted = replace(turn.aim.wanted, wishes=(*turn.aim.wanted.wishes, Wish.date("last summer", turn.number)))
+    session.turns[-1] = replace(turn, aim=replace(turn.aim, wanted=wanted))
+    assert [change.words for change in phrases.of_turn(session.turns[-1])] == ["a dog", "last summer"]
+    assert "Drop the wish: last summer" in render.search(session, OPTIONS)["search"]
+
+
+def test_feedback_and_questions_are_shown_only_where_the_options_ask_for_them(session):
+    session.ask("with dog")
+    plain = "".join(render.search(session, OPTIONS).values())
+    full = "".join(render.search(session, replace(OPTIONS, feedback=True, questions=True)).values())
+    for words in "More like this", "Not this", 'id="question"':
+        assert words in full and words not in plain

@@ -120,3 +120,14 @@ def test_a_folder_without_photos_gets_the_reason_and_no_address(tmp_path, monkey
     assert main(["serve", str(tmp_path / "empty"), "--port", "0", "--editor", "staged:edit"]) == 1
     printed = capsys.readouterr()
     assert "There are no photos" in printed.err and "http" not in printed.out
+
+
+def test_behind_a_proxy_it_answers_to_the_public_name(site, monkeypatch):
+    monkeypatch.setenv("GRADIO_ROOT_PATH", "https://photos.invalid/find")
+    page = site.launch("127.0.0.1", 0)
+    try:
+        with httpx.Client(base_url=page.local_url, headers={"Host": "photos.invalid"}, trust_env=False) as web:
+            assert web.get("config").json()["root"] == "https://photos.invalid/find"
+            assert picture(web, "2019/boy.jpg").status_code == 200
+    finally:
+        page.close(verbose=False)
