@@ -34,6 +34,7 @@ class Plan(NamedTuple):
     extra: float
     salience: float
     details: int  # how many attributes the query has
+    relations: int  # and how many relations
     surprise: float
 
 
@@ -108,6 +109,7 @@ def make_plan(weights: Weights, costs: Costs, vocabulary: Vocabulary) -> tuple[P
         extra=float(soft.extra),
         salience=float(weights.salience),
         details=sum(len(term.part.attributes) for term in weights.terms[weights.wished :]),
+        relations=sum(bool(term.part.predicate) for term in weights.terms[weights.wished :]),
         surprise=float(soft.surprise),
     )
     return plan, list(nodes)

@@ -15,7 +15,9 @@ from scenehop.graph.packed import Packed
 from scenehop.retrieval.plan import CONVERSE, LEAST, MOST, NAME, NODE, OTHER_NAME, OTHER_NODE, PREDICATE, Plan
 
 TIE = 1e-6  # distances closer than this are equal, and the earlier row comes first
-_DETAILS = 0.02  # the most that a picture pays for having more attributes than the query: it only breaks ties
+_DETAILS = (
+    0.02  # the most that a picture pays for more attributes and relations than the query has: it only breaks ties
+)
 _BUDGET = 500_000  # of the kernel for one picture, about a millisecond
 
 
@@ -171,8 +173,8 @@ def _price(
         bound += best
 
     starts = pictures.graphs.attribute_starts
-    unasked = max(starts[first + m] - starts[first] - plan.details, 0) if plan.soft else 0
-    cost += _DETAILS * unasked / (unasked + 10)
+    unasked = max(starts[first + m] - starts[first] - plan.details, 0) + max(len(relations) - plan.relations, 0)
+    cost += _DETAILS * unasked / (unasked + 10) if plan.soft else 0.0
     return cost, bound
 
 

@@ -14,6 +14,7 @@ _PAR = 8.0  # the points for a description at which it says nothing about its th
 _PAR_OF_NAMES = 3.0  # the same for a request that only names things; shorter texts score lower
 _PROOF = 13.0  # the points from which a description bears out its details: 80% of the photos meant, 15% of runners-up
 _OF_WORDS = 0.7  # log odds for each point above par
+_MISREAD = 0.004  # the least chance of a thing in a description, whose "board" may be the parser's "surfboard"
 _DRAWN, _UNDRAWN = 0.9, 0.4  # the chances of a detail that a parser has drawn, and of one that it has not
 
 
@@ -49,7 +50,7 @@ def chance(wish: Wish, evidence: Evidence) -> float:
     # Words that fit badly do not say which part is at fault, so they count only against what the parser did not see.
     if seen >= _MET and above_par < 0:
         return seen
-    borne_out = float(expit(logit(min(max(seen, 1e-4), 1 - 1e-4)) + _OF_WORDS * above_par))
+    borne_out = float(expit(logit(min(max(seen, _MISREAD), 1 - _MISREAD)) + _OF_WORDS * above_par))
     if wish.is_about_a_thing or drawn or (richness == 1 and fit >= _PROOF and _shows_in_an_embedding(wish)):
         return borne_out
     return min(borne_out, _UNDRAWN)

@@ -169,6 +169,13 @@ def test_under_plain_costs_a_hit_says_which_wishes_it_meets(make_gallery):
     assert (hit.met, hit.missed) == (wishes[::2], wishes[1:2])
 
 
+def test_a_relation_that_nobody_asked_for_breaks_a_tie(make_gallery):
+    gallery = make_gallery(
+        {"riding": scene("man", "horse", relations=[(0, "riding", 1)]), "plain": scene("man", "horse")}
+    )
+    assert searcher_of(gallery).search(Query(scene("man", "horse")), 1)[0].id == "plain"
+
+
 def test_under_plain_costs_what_a_query_leaves_open_is_free(make_gallery):
     gallery = make_gallery({"it": scene("cube/red/small", "sphere/blue")}, costs="crir")
     assert searcher_of(gallery).search(Query(scene("object/red", "sphere")), 1)[0].distance == 0
