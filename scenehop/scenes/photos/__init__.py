@@ -2,7 +2,6 @@
 
 from scenehop.scenes.photos.embedding import embed_pictures, parse_image, parse_upload
 from scenehop.scenes.photos.indexer import Indexer
-from scenehop.scenes.photos.looks import with_looks
 from scenehop.scenes.photos.progress import Progress
 
-__all__ = ["Indexer", "Progress", "embed_pictures", "parse_image", "parse_upload", "with_looks"]
+__all__ = ["Indexer", "Progress", "embed_pictures", "parse_image", "parse_upload"]

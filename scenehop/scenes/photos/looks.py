@@ -96,8 +96,3 @@ class Looks:
         presence = None if like.presence is None else np.zeros_like(like.presence)
         arrays = {name: np.zeros_like(each) for name, each in like.arrays.items()}
         return Picture("", Graph(), {}, np.zeros_like(like.look), presence, arrays)
-
-
-def with_looks(pictures: Iterable[Picture], images: Path) -> Iterator[Picture]:
-    """The pictures with SigLIP 2's embeddings of their files below `images`."""
-    return Looks(images).added(pictures)

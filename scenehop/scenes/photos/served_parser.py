@@ -16,14 +16,17 @@ from PIL import Image
 from scenehop.errors import ScenehopError, Unavailable
 from scenehop.graph import Graph, GraphError
 
-# It shows the form as well, since some servers ignore a schema.
 PROMPT = (
     "Describe this photo as a scene graph in JSON. In `objects`, list each main thing, person and animal once. Give "
     "each a number as its `id`, a singular English noun as its `name`, its colour, material or pose as `attributes`, "
     "and as its `box` [left, top, right, bottom] in fractions of the photo from 0 to 1. In `relations`, say who does "
     "what to whom and what is where: `subject` and `object` are ids, and `predicate` is a verb or a preposition. "
-    'Answer with the JSON alone, in this form: {"objects": [{"id": 1, "name": "...", "attributes": ["..."], "box": '
-    '[0.0, 0.0, 0.0, 0.0]}], "relations": [{"subject": 1, "predicate": "...", "object": 2}]}'
+    "Answer with the JSON alone."
+)
+# For a server that does not enforce the schema. It is left out at first, as a small model merely copies it.
+FORM = (
+    ' Its form is {"objects": [{"id": 1, "name": "...", "attributes": ["..."], "box": [0.0, 0.0, 0.0, 0.0]}], '
+    '"relations": [{"subject": 1, "predicate": "...", "object": 2}]}'
 )
 _TEMPERATURES = 0.0, 0.7  # one for each try at a usable answer
 _TOKENS = 2000  # 16 objects and 16 relations take fewer, and a small model may repeat itself without end
@@ -95,7 +98,8 @@ class ServedParser:
             return []
 
     def _ask(self, photo: dict[str, str], temperature: float, *, structured: bool) -> str:
-        content = [{"type": "image_url", "image_url": photo}, {"type": "text", "text": PROMPT}]
+        text = PROMPT if structured and temperature == _TEMPERATURES[0] else PROMPT + FORM
+        content = [{"type": "image_url", "image_url": photo}, {"type": "text", "text": text}]
         request: dict[str, Any] = {"model": self.model, "messages": [{"role": "user", "content": content}]}
         if structured:
             schema = {"name": "scene_graph", "schema": SCHEMA, "strict": True}
