@@ -27,6 +27,7 @@ FILE = "study.toml"
 
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Text = Annotated[str, Field(min_length=1)]
+Difficulty = Annotated[Literal["easy", "medium", "hard"], AnyCase]
 
 
 def _once(names: list[str], what: str) -> None:
@@ -63,6 +64,7 @@ class Pictures(Table):
     gallery: Text = "sketches"
     count: int = Field(default=1000, ge=2)
     seed: int = 1
+    alike: bool = False  # take those most like the gallery's opening picture, and not a random sample
 
 
 class Task(Table):
@@ -80,6 +82,7 @@ class Task(Table):
 class Tasks(Table):
     seed: int
     per_condition: int = Field(default=3, ge=1, le=100)
+    difficulties: tuple[Difficulty, ...] = Field(default=("easy", "medium", "hard"), min_length=1)  # taken in turn
     target_seconds: int = Field(default=0, ge=0)  # 0: in view throughout
     practice: Task | None = None
     listed: tuple[Task, ...] = ()

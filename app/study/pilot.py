@@ -62,12 +62,12 @@ def findings(design: Design, searches: list[Step]) -> list[str]:
     if (mean := sum(rates) / len(rates)) > CEILING:
         lines.append(
             f"Warning: a ceiling. {mean:.0%} of the searches succeed, so success can hardly tell the conditions apart. "
-            "Lower `limits.turns` or raise `pictures.count`."
+            "Lower `limits.turns`, raise `pictures.count`, or use `pictures.alike` and harder `tasks.difficulties`."
         )
     elif mean < FLOOR:
         lines.append(
             f"Warning: a floor. Only {mean:.0%} of the searches succeed, so success can hardly tell the conditions "
-            "apart. Raise `limits.turns` or `limits.seconds`, or lower `pictures.count`."
+            "apart. Raise `limits.turns` or `limits.seconds`, lower `pictures.count`, or use easier `tasks.difficulties`."
         )
     return lines
 

@@ -5,6 +5,7 @@ Likeness is judged on the pictures' labels and not by the search under test, whi
 
 import random
 from collections import Counter
+from functools import cached_property
 from itertools import cycle, islice
 
 import numpy as np
@@ -21,7 +22,7 @@ SAME_LOOK = 0.95  # the cosine from which two photos are too alike to tell apart
 
 
 def choose_pictures(gallery: Gallery, design: Design) -> list[str]:
-    """A seeded sample that holds every listed picture, in the gallery's order, which gives no task away."""
+    """The study's pictures, the listed ones among them, in the gallery's order, which gives no task away."""
     named = {f"tasks.listed[{n}]": task for n, task in enumerate(design.tasks.listed, 1)}
     named |= {"tasks.practice": design.tasks.practice} if design.tasks.practice else {}
     chosen = set[str]()
@@ -31,14 +32,20 @@ def choose_pictures(gallery: Gallery, design: Design) -> list[str]:
                 raise ScenehopError(f"`{key}.{end}` is {id!r}, but the gallery's ids look like {gallery.ids[0]!r}.")
             chosen.add(id)
     count = min(design.pictures.count, len(gallery))
-    sample = (id for id in random.Random(design.pictures.seed).sample(gallery.ids, count) if id not in chosen)
+    rng = random.Random(design.pictures.seed)
+    if design.pictures.alike and count < len(gallery):
+        ids = rng.sample(gallery.ids, len(gallery))  # the seed breaks the ties
+        ids = [ids[n] for n in _Labels(gallery, ids).by_likeness(ids.index(gallery.opening))]
+    else:
+        ids = rng.sample(gallery.ids, count)
+    sample = (id for id in ids if id not in chosen)
     return sorted([*chosen, *islice(sample, max(count - len(chosen), 0))], key=gallery.row)
 
 
 def draw_tasks(gallery: Gallery, ids: list[str], design: Design) -> list[Task]:
     """The practice task, then `per_condition` tasks for each period."""
     given = design.tasks
-    graded = list(islice(cycle(DIFFICULTIES), given.per_condition)) * design.periods
+    graded = list(islice(cycle(given.difficulties), given.per_condition)) * design.periods
     wanted: list[Task | str] = [given.practice or "easy", *(given.listed or graded)]
     used = {id for task in wanted if isinstance(task, Task) for id in (task.start, task.target)}
     rng, labels = random.Random(given.seed), _Labels(gallery, ids)
@@ -75,7 +82,12 @@ class _Labels:
         where = np.array(cells, np.int64).reshape(-1, 2).T
         self.table = csr_array((np.ones(len(cells)), tuple(where)), (len(ids), len(columns)))
         self.sizes = self.table.sum(axis=1)
-        self.looks = None if gallery.looks is None else gallery.looks[[gallery.row(id) for id in ids]]
+        self._gallery, self._ids = gallery, ids
+
+    @cached_property
+    def looks(self) -> NDArray[np.floating] | None:
+        looks = self._gallery.looks
+        return None if looks is None else looks[[self._gallery.row(id) for id in self._ids]]
 
     def shared(self, n: int) -> NDArray[np.float64]:
         return self.table @ self.table[[n]].toarray()[0]
@@ -88,7 +100,7 @@ class _Labels:
 
     def by_likeness(self, n: int) -> list[int]:
         shared = self.shared(n)
-        return np.argsort(-shared / (self.sizes + self.sizes[n] - shared), kind="stable").tolist()
+        return np.argsort(-shared / np.maximum(self.sizes + self.sizes[n] - shared, 1), kind="stable").tolist()
 
 
 def _of(graph: Graph) -> list[tuple[str, str, int]]:

@@ -32,6 +32,7 @@ def write_study(folder, gallery, **changes):
     kinds = changes.pop("kinds", ["full", "hidden"])
     conditions = [{"name": kind, "kind": kind, "editor": f"{module}:edit"} for kind in kinds]
     change(folder, pictures={"gallery": str(gallery)}, tasks={"seed": 987654321, "per_condition": 1})
+    change(folder, tasks={"difficulties": ["easy", "medium", "hard"]}, limits={"turns": 8})
     change(folder, **{"conditions": conditions} | changes)
     return folder
 

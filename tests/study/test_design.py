@@ -11,7 +11,7 @@ from scenehop.app.study.assignment import latin_square, orders
 from scenehop.app.study.design import read_design
 from scenehop.app.study.frozen import claimed, freeze
 from scenehop.app.study.page import Page
-from scenehop.app.study.tasks import draw_tasks
+from scenehop.app.study.tasks import choose_pictures, draw_tasks, likeness
 from scenehop.cli import main
 
 
@@ -45,7 +45,7 @@ def test_init_writes_a_design_and_a_data_sheet_and_overwrites_neither(default, t
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: f"\n\n{text}\n\n".replace("\n[", "\n\n\n[").encode(),
-        lambda text: text.replace("[limits]", "[Limits]").replace("turns = 8", 'TURNS = "8"').encode(),
+        lambda text: text.replace("[limits]", "[Limits]").replace("turns = 4", 'TURNS = "4"').encode(),
         lambda text: text.replace('"within" ', '"Within" ').replace('"sus"', '"SUS"').encode(),
     ],
 )
@@ -58,12 +58,12 @@ def test_a_design_as_people_save_it_reads_the_same(default, save):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("turns = 8", "trns = 8", "`limits`: there is no key `trns`. Did you mean `turns`?"),
-        ("turns = 8", "turns = 0", "`limits.turns` is 0"),
-        ("turns = 8", "turns = true", "`limits.turns`: it should be a number"),
-        ("turns = 8", 'turns = "many"', "`limits.turns` is 'many'"),
-        ("turns = 8", "turns = eight", "turns = eight"),
-        ("turns = 8", "turns = 8\nTurns = 9", "`turns` stands twice"),
+        ("turns = 4", "trns = 8", "`limits`: there is no key `trns`. Did you mean `turns`?"),
+        ("turns = 4", "turns = 0", "`limits.turns` is 0"),
+        ("turns = 4", "turns = true", "`limits.turns`: it should be a number"),
+        ("turns = 4", 'turns = "many"', "`limits.turns` is 'many'"),
+        ("turns = 4", "turns = eight", "turns = eight"),
+        ("turns = 4", "turns = 4\nTurns = 9", "`turns` stands twice"),
         ('kind = "hidden"', 'kind = "secret"', "`conditions[2].kind` is 'secret'"),
         ('name = "embedding"', 'name = "graphs"', "`graphs` stands twice"),
         ('answer = "Rarely"', 'answer = "Seldom"', "`attention_checks[1]`: `answer` is 'Seldom'"),
@@ -124,7 +124,7 @@ def test_between_participants_each_meets_one_condition(default):
 
 def test_tasks_follow_the_seed_and_get_harder(default, gallery):
     pictures = Gallery.open(gallery)
-    change(default, tasks={"seed": 1})
+    change(default, tasks={"seed": 1, "difficulties": ["easy", "Medium", "hard"]})
     tasks = draw_tasks(pictures, pictures.ids, read_design(default))
     assert tasks == draw_tasks(pictures, pictures.ids, read_design(default))
     assert [task.difficulty for task in tasks] == ["easy", *["easy", "medium", "hard"] * 3]
@@ -136,6 +136,14 @@ def test_tasks_follow_the_seed_and_get_harder(default, gallery):
     assert shared["easy"] >= shared["medium"] > shared["hard"]
     change(default, tasks={"seed": 5})
     assert tasks != draw_tasks(pictures, pictures.ids, read_design(default))
+
+
+def test_pictures_that_are_alike_share_more_with_the_first_than_any_that_is_left_out(default, gallery):
+    change(default, pictures={"count": 12})
+    chosen = choose_pictures(pictures := Gallery.open(gallery), read_design(default))
+    near = {id: likeness(pictures[id], pictures[pictures.opening]) for id in pictures}
+    assert len(chosen) == 12
+    assert min(map(near.get, chosen)) >= max(near[id] for id in near.keys() - chosen)
 
 
 def test_a_picture_with_a_near_twin_is_never_a_target(default, make_gallery):
