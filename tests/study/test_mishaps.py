@@ -86,6 +86,16 @@ def test_a_questionnaire_can_be_read_and_says_in_view_that_it_was_not_sent(make_
     assert logged(running)[-2:] == ["give_up", "answers"]
 
 
+def test_nothing_covers_the_clock_or_give_up_on_any_screen(make_study, visit):
+    page = visit(start(make_study()))
+    press(page, "I agree to take part", "Start")
+    for width in 360, 800, 1280:
+        page.set_viewport_size({"width": width, "height": 700})
+        for part in page.get_by_role("timer"), button(page, "Give up"):
+            expect(part).to_be_in_viewport(ratio=1)
+            part.click(trial=True)  # which fails if anything lies over it
+
+
 def test_a_second_tab_that_is_out_of_date_says_so(make_study, visit):
     first = visit(running := start(make_study(questionnaires={"standard": []})))
     press(first, "I agree to take part", "Start")
