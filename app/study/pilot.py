@@ -67,7 +67,7 @@ def findings(design: Design, searches: list[Step]) -> list[str]:
     elif mean < FLOOR:
         lines.append(
             f"Warning: a floor. Only {mean:.0%} of the searches succeed, so success can hardly tell the conditions "
-            "apart. Raise `limits.turns` or `limits.seconds`, lower `pictures.count`, or use easier `tasks.difficulties`."
+            "apart. Raise the `limits`, lower `pictures.count`, or use easier `tasks.difficulties`."
         )
     return lines
 

@@ -6,6 +6,7 @@ import zlib
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import hosted
 import numpy as np
 import staged
 from PIL import Image
@@ -105,7 +106,8 @@ def serving(folder, port=0, password="", systems=()):
     try:
         wait_until(lambda: not source.is_busy)
         assert not source.failure
-        page = (site := Site([source], owner=Owner())).launch("127.0.0.1", port, password)
+        with hosted.as_a_space():
+            page = (site := Site([source], owner=Owner())).launch("127.0.0.1", port, password)
         try:
             yield Served(folder, source, site, page.local_url)
         finally:

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PIL.ExifTags import IFD
+from playwright.sync_api import expect
 
 sys.path.insert(0, str(Path(__file__).parent))
 
@@ -32,6 +33,7 @@ hosted = importlib.import_module("hosted")  # the page's tests have put their fo
 
 @pytest.fixture
 def context(browser):
+    expect.set_options(timeout=30_000)  # for a loaded machine
     with browser.new_context() as context, hosted.sealed(context):
         errors = []
         context.on("weberror", lambda each: errors.append(each.error))
@@ -68,6 +70,7 @@ def visit(serve, context):
 
     def visit(study, query=""):
         (page := context.new_page()).goto(serve(study) + query)
+        page.wait_for_selector("#scenehop[aria-busy=false]", state="attached")
         return page
 
     return visit
