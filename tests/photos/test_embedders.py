@@ -11,7 +11,7 @@ from shades import put
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import CLIPConfig, CLIPModel, PreTrainedTokenizerFast
 
-from scenehop import Gallery, ScenehopError
+from scenehop import Edit, Gallery, Graph, Object, ScenehopError, Session
 from scenehop.models import embedders
 from scenehop.scenes.photos import parse_upload
 
@@ -60,6 +60,16 @@ def test_a_gallery_remembers_its_model_for_new_pictures_and_uploads(scenehop, ph
     assert gallery.arrays.keys() <= {"pixels"}
     assert np.allclose(gallery.record("new.png").look, expected, atol=1e-5)
     assert np.allclose(parse_upload((photos / "new.png").read_bytes(), gallery).look, expected, atol=1e-5)
+
+
+def test_words_are_searched_through_the_gallerys_own_model(scenehop, photos, clip, index, monkeypatch):
+    put(photos / "other.png", 99)
+    scenehop(f"{index()} --embed-model clip")
+    asked, embed = [], clip.texts
+    monkeypatch.setattr(clip, "texts", lambda texts: asked.extend(texts) or embed(texts))
+    edit = Edit(Graph((Object(0, "zeppelin"),)), words="a zeppelin")
+    assert Session(Gallery.open("x.gallery"), "a.png", lambda *_: edit).ask("a zeppelin").hits
+    assert any("zeppelin" in text for text in asked)
 
 
 def test_two_models_never_share_a_gallery(scenehop, clip, index):
