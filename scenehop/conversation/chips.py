@@ -8,7 +8,7 @@ from scenehop.wish import Kind, Wish
 
 
 def chips(wishes: Sequence[Wish]) -> tuple[Wish, ...]:
-    """Groups the wishes. A relation joins its subject's chip if one request made both, and else has its own."""
+    """Groups the wishes. A relation joins its subject's chip, unless it came later and with a new thing."""
     first: dict[int, int] = {}  # the turn in which each object was first spoken of
     for wish in wishes:
         for id in wish.objects:
@@ -17,8 +17,9 @@ def chips(wishes: Sequence[Wish]) -> tuple[Wish, ...]:
     subjects, home = {wish.objects[0] for wish in relations}, dict[Wish | int, object]()
     for wish in relations:
         subject, far = wish.objects
-        home[wish] = subject if first[subject] == wish.turn else (subject, far)
-        if far not in subjects and first[far] == wish.turn:
+        brought = first[subject] < wish.turn == first[far]
+        home[wish] = (subject, far) if brought else subject
+        if far not in subjects and (brought or first[far] == first[subject]):
             home.setdefault(far, home[wish])
     named = {wish.name: wish.objects[0] for wish in reversed(wishes) if wish.objects}
     groups: dict[object, list[Wish]] = {}
