@@ -8,7 +8,10 @@ import pytest
 from scenehop import Edit, Graph, Object, Picture, baseline
 from scenehop.baseline import EmbeddingSession
 from scenehop.cli import main
+from scenehop.evaluation.benchmark import Benchmark, BenchmarkQuery, Protocol
+from scenehop.evaluation.running import run_systems
 from scenehop.models import texts
+from scenehop.systems import load_system
 
 WORDS = ["beach", "kitchen", "dog", "boat", "umbrella", "sand", "cake"]
 SCENES = ["beach", "beach dog", "beach dog boat", "beach boat", "beach umbrella", "kitchen dog", "kitchen boat", "cake"]
@@ -72,3 +75,15 @@ def test_descriptions_are_tried_alone_from_a_look_alike_and_three_in_a_row(galle
     assert found["scenehop"]["denied"] < found["scenehop"]["caught"] == 100 and "caught" not in found["text"]
     starts = [each for each in map(json.loads, out.read_text().splitlines()) if "from_a_look_alike" in each]
     assert len(starts) == 2 * 7 and all(each["turns"][0][0] not in (None, *each["targets"]) for each in starts)
+
+
+@pytest.mark.parametrize("name", ["scenehop", "text", "embedding"])
+def test_a_batch_of_queries_is_embedded_in_one_pass_and_edited_once(gallery, monkeypatch, name):
+    passes, edited, through = [], [], texts._through_the_model
+    monkeypatch.setattr(texts, "_through_the_model", lambda said, about: passes.append(said) or through(said, about))
+    said = [f"{word} for {name}" for word in WORDS]
+    queries = tuple(BenchmarkQuery(each, (((None, each),),), ("cake",)) for each in said)
+    system = load_system(name, lambda graph, request: edited.append(request) or Edit(graph, words=request))
+    run_systems([system], gallery, Benchmark(Protocol.PLAIN, queries))
+    assert [each for each in passes if set(each) & set(said)] == [said]
+    assert edited == ([] if name == "text" else said)
