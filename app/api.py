@@ -14,7 +14,6 @@ from scenehop.app.source import Source, told_of
 from scenehop.app.visit import Visit
 from scenehop.app.visitors import Visitors
 from scenehop.graph import GraphError
-from scenehop.systems import SystemFailure
 
 MOST_HITS = 100
 
@@ -45,9 +44,9 @@ def add(visitors: Visitors[list[Visit]], source: Callable[[str], Source], pictur
         try:
             with TURNSTILE.place():
                 return take(**{key: field(texts, key, str) for key in texts}, k=k)
-        except SystemFailure as error:
+        except ScenehopError as error:
             raise gr.Error(told_of(error, is_owner=False), print_exception=False) from None
-        except (ScenehopError, GraphError) as error:
+        except GraphError as error:
             raise gr.Error(str(error), print_exception=False) from None
 
     gr.api(turn, api_name="turn", concurrency_limit=THREADS // 2)

@@ -50,7 +50,7 @@ def changes(before: Graph, edit: Edit) -> list[Change]:
 
 
 def of_turn(turn: Turn) -> list[Change]:
-    """What a turn changed in the graph, and the dates, places and qualities that it wished for, which no graph holds."""
+    """What a turn changed in the graph, and the dates, places and qualities that it wished for besides."""
     earlier = set(map(str, turn.before.wishes))
     new = [str(wish) for wish in turn.wishes if wish.kind in (Kind.PICTURE, Kind.DATE, Kind.PLACE)]
     return changes(turn.before.graph, turn.edit) + [Change("added", words) for words in new if words not in earlier]

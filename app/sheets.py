@@ -23,7 +23,7 @@ def viewer(visit: Visit, action: Action, options: render.Options, is_owner: bool
     hits = [hit for turn in visit.session.turns[-1:] for hit in turn.hits]
     burst = next(((hit.id, *hit.burst) for hit in hits if hit.burst and id in (hit.id, *hit.burst)), ())
     lists: dict[str, Callable[[], Sequence[str]]] = {
-        "hits": lambda: [hit.id for hit in hits],
+        "hits": lambda: visit.hits,
         "burst": lambda: burst,
         "beside": visit.compared,
         "collected": lambda: visit.collected,

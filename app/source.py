@@ -152,9 +152,12 @@ class Source:
             self._refresh()  # what was indexed earlier can still be searched
             is_plain = isinstance(error, ScenehopError | OSError)
             failure = str(error) if is_plain else f"Preparing {self.name} failed, and the server's log says why."
-            if failure != self.failure:
+            shown = failure
+            for path in filter(None, [self._where, self.indexer and self.indexer.folder]):  # visitors get no paths
+                shown = shown.replace(str(path), self.name)
+            if shown != self.failure:
                 _logger.error("scenehop: %s", failure, exc_info=not is_plain)
-            self.failure = failure
+            self.failure = shown
 
     def _watch_folder(self) -> None:
         """Has the folder indexed again after each change, and now and then if it cannot be watched."""
@@ -191,7 +194,9 @@ class Source:
                 self.open()
 
 
-def told_of(failure: SystemFailure, *, is_owner: bool) -> str:
-    """Logs a system's failure, and gives the words for the page. Only the owner is told of files and lines."""
-    _logger.error("scenehop: %s", failure)
-    return str(failure) if is_owner else "The search system failed on that request, and the server's log says why."
+def told_of(error: ScenehopError, *, is_owner: bool) -> str:
+    """An error in words for the page. A system's failure is logged, and only the owner is told its files and lines."""
+    if not isinstance(error, SystemFailure):
+        return str(error)
+    _logger.error("scenehop: %s", error)
+    return str(error) if is_owner else "The search system failed on that request, and the server's log says why."

@@ -32,8 +32,9 @@ class Visit:
     collected: tuple[str, ...] = ()
     beside: bool = False  # whether another system's hits are shown too
     notice: str = ""  # what could not be replayed, until it has been shown
-    drawn: str = ""  # the version of the gallery that the visitor's screen shows
+    searched: str = ""  # the version of the gallery in which the hits on screen were found
     _session: Session | None = None
+    _exhausted: object = None  # the hits of a turn that has no more
     _compared: tuple[object, Sequence[str]] = None, ()
 
     @classmethod
@@ -96,11 +97,13 @@ class Visit:
         if action["do"] == "back" and action["turns"] == 0:
             return self.begin(self.start, self.upload)
         if action["do"] == "reject":  # the grid stays as long as it was, so that several can be struck out in a row
-            k = self._listed()
+            k = max(len(self.hits), HITS)
         if self.start == OPENING:
             self.start = session.screen.picture
         self._take(session, action, k)
-        if action["do"] == "back":
+        if action["do"] in actions.TURNS:
+            self.searched = session.gallery.version
+        elif action["do"] == "back":
             self.answer_again()
 
     def reword(self, request: str) -> None:
@@ -111,6 +114,14 @@ class Visit:
         trial.apply({"do": "back", "turns": len(self.session.turns) - taken_back})
         trial.apply({"do": "ask", "request": request})
         self._session, self.steps = trial.session, trial.steps
+
+    def load_more(self) -> None:
+        """Lists more hits, if there are any."""
+        known = len(self.hits)
+        with suppress(ScenehopError):
+            self.apply({"do": "more"})
+        if known and len(self.hits) < known + HITS:
+            self._exhausted = self.session.turns[-1].hits
 
     def collect(self, id: str) -> None:
         """Adds a picture to the collection, or takes it out."""
@@ -123,14 +134,23 @@ class Visit:
     def answer_again(self) -> None:
         """Answers the last turn among the pictures that are searched now. What is on screen stays if it can."""
         session = self.session
+        self.searched = session.gallery.version
         if not self.steps:
             return self.begin(self.start, self.upload)
         among, step = self.among(session.gallery), self.steps[-1]
         stays = step.shown if step.narrowing == self.narrowing else None
-        session.narrow(among, self._listed())
+        session.narrow(among, max(len(self.hits), HITS))
         self._show(session, stays if among is None or stays in among else None)
 
     # What the page shows.
+
+    @property
+    def hits(self) -> list[str]:
+        return [hit.id for turn in self.session.turns[-1:] for hit in turn.hits]
+
+    @property
+    def may_have_more(self) -> bool:
+        return len(self.hits) >= HITS and self.session.turns[-1].hits is not self._exhausted
 
     @property
     def typed(self) -> str:
@@ -168,9 +188,6 @@ class Visit:
         narrowing.ids(self.session.gallery)  # raises if it leaves nothing
         self.narrowing = narrowing
         self.answer_again()
-
-    def _listed(self) -> int:
-        return max([HITS, *(len(turn.hits) for turn in self.session.turns[-1:])])
 
     def _since_typed(self) -> int:
         """How many turns the last typed request and its other readings take up. 0 if something else came since."""

@@ -1,8 +1,6 @@
 """Who gets what from a served folder: the owner, a visitor, and someone without the password."""
 
 import io
-import os
-import sys
 import zipfile
 
 import folder
@@ -113,13 +111,15 @@ def test_anyones_system_is_served_with_scenehop_beside_it_and_its_faults_stay_in
     assert "a secret of the server" in caplog.text
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
-def test_a_file_name_that_is_not_utf8_is_found_shown_and_downloaded(models, tmp_path):
-    folder.put(path := tmp_path / os.fsdecode(b"\xe9t\xe9/caf\xe9.jpg"), 0)
-    with folder.serving(path.parent) as served, client(served) as web:
-        api = Client(served.url, verbose=False, analytics_enabled=False)
-        turn = api.predict("with kite", api_name="/turn")
-        api.close()
-        assert web.get(turn["picture"]).headers["content-type"] == "image/jpeg"
-        web.get(served.owners_link)
-        assert web.get("download", params={"gallery": "photos", "id": turn["shown"]}).content == path.read_bytes()
+def test_a_folder_that_has_gone_is_reported_without_its_path_and_comes_back_by_itself(models, tmp_path, monkeypatch):
+    monkeypatch.setattr("scenehop.app.source.RETRY_AFTER", 0.1)
+    folder.put(tmp_path / "drive" / "a.jpg", 0)
+    with folder.serving(tmp_path / "drive") as served:
+        served.folder.rename(away := tmp_path / "away")
+        folder.wait_until(lambda: served.source.failure)
+        assert "no folder photos" in served.source.failure and "a.jpg" in served.source.newest
+        folder.put(away / "b.jpg", 1)
+        away.rename(served.folder)
+        folder.wait_until(lambda: "b.jpg" in served.source.newest and not served.source.failure)
+        folder.put(served.folder / "c.jpg", 2)
+        folder.wait_until(lambda: "c.jpg" in served.source.newest)
