@@ -45,7 +45,7 @@ def test_init_writes_a_design_and_a_data_sheet_and_overwrites_neither(default, t
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: f"\n\n{text}\n\n".replace("\n[", "\n\n\n[").encode(),
-        lambda text: text.replace("[limits]", "[Limits]").replace("turns = 4", 'TURNS = "4"').encode(),
+        lambda text: text.replace("[limits]", "[Limits]").replace("turns = 3", 'TURNS = "3"').encode(),
         lambda text: text.replace('"within" ', '"Within" ').replace('"sus"', '"SUS"').encode(),
     ],
 )
@@ -58,12 +58,12 @@ def test_a_design_as_people_save_it_reads_the_same(default, save):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("turns = 4", "trns = 8", "`limits`: there is no key `trns`. Did you mean `turns`?"),
-        ("turns = 4", "turns = 0", "`limits.turns` is 0"),
-        ("turns = 4", "turns = true", "`limits.turns`: it should be a number"),
-        ("turns = 4", 'turns = "many"', "`limits.turns` is 'many'"),
-        ("turns = 4", "turns = eight", "turns = eight"),
-        ("turns = 4", "turns = 4\nTurns = 9", "`turns` stands twice"),
+        ("turns = 3", "trns = 8", "`limits`: there is no key `trns`. Did you mean `turns`?"),
+        ("turns = 3", "turns = 0", "`limits.turns` is 0"),
+        ("turns = 3", "turns = true", "`limits.turns`: it should be a number"),
+        ("turns = 3", 'turns = "many"', "`limits.turns` is 'many'"),
+        ("turns = 3", "turns = eight", "turns = eight"),
+        ("turns = 3", "turns = 3\nTurns = 9", "`turns` stands twice"),
         ('kind = "hidden"', 'kind = "secret"', "`conditions[2].kind` is 'secret'"),
         ('name = "embedding"', 'name = "graphs"', "`graphs` stands twice"),
         ('answer = "Rarely"', 'answer = "Seldom"', "`attention_checks[1]`: `answer` is 'Seldom'"),
