@@ -26,6 +26,7 @@ from scenehop.app.turnstile import Turnstile
 from scenehop.graph import GraphError
 
 THREADS = 8  # more would only share the same cores, and each holds memory
+PATIENCE = 10  # seconds after which the page says that no answer has come
 TURNSTILE = Turnstile()
 _STYLES = "base.css", "icons.css", "search.css", "hits.css", "sheets.css", "diagram.css"
 _SCRIPTS = "pointing.js", "calls.js", "asking.js", "browsing.js", "page.js"
@@ -84,7 +85,8 @@ def blocks(
         return asdict(reply) | {"error": reply.error.encode(errors="replace").decode()}
 
     # Gradio runs `html_template` as code, so the title travels as data.
-    settings = json.dumps({"storage": f"{storage}Storage", "key": key, "maxUpload": guard.MAX_UPLOAD, "title": title})
+    limits = {"maxUpload": guard.MAX_UPLOAD, "patience": 1000 * PATIENCE}
+    settings = json.dumps({"storage": f"{storage}Storage", "key": key, "title": title} | limits)
     with gr.Blocks(title=title, analytics_enabled=False, fill_width=True) as page:
         page.space_id = None  # or Gradio lays Hugging Face's badge over the page, and fetches its fonts from Google
         gr.HTML(

@@ -1,6 +1,5 @@
 // Sends actions to the server one at a time, each exactly once, and says so when no reply comes.
-const PATIENCE = 10_000; // milliseconds to wait for a reply
-const UPLOAD_PATIENCE = 300_000; // the first photo waits for the models to be fetched
+const UPLOAD_PATIENCE = 300_000; // milliseconds; the first photo waits for the models to be fetched
 const NO_REPLY = "No answer has come. Please check your connection, and try again.";
 let queue = Promise.resolve();
 let waiting = 0;
@@ -35,7 +34,7 @@ function send(action, { file, quiet, retry = () => send(action, { file }) } = {}
     if (!quiet) unanswered = null;
     const replied = call(action, file, attempt.id);
     try {
-      const late = new Promise((_, reject) => setTimeout(reject, file ? UPLOAD_PATIENCE : PATIENCE, "no reply in time"));
+      const late = new Promise((_, reject) => setTimeout(reject, file ? UPLOAD_PATIENCE : settings.patience, "no reply in time"));
       return await accept(await Promise.race([replied, late]), action, quiet);
     } catch (error) {
       console.warn(error);

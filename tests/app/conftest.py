@@ -45,8 +45,7 @@ def site(album):
 
 @pytest.fixture(scope="session")
 def url(site):
-    with hosted.as_a_space():
-        page = site.launch("127.0.0.1", 0)
+    page = folder.launch(site)
     yield page.local_url
     page.close(verbose=False)
 

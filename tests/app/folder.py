@@ -5,6 +5,7 @@ import time
 import zlib
 from contextlib import contextmanager
 from dataclasses import dataclass
+from unittest import mock
 
 import hosted
 import numpy as np
@@ -12,12 +13,14 @@ import staged
 from PIL import Image
 
 from scenehop import Picture
+from scenehop.app import server
 from scenehop.app.owner import Owner
 from scenehop.app.site import Site
 from scenehop.app.source import Source
 from scenehop.models import texts
 from scenehop.scenes.photos import Indexer, embedding, vocabulary, workers
 
+PATIENCE = 120  # seconds
 SCENES = [
     staged.holding(who, what, *others)
     for others in ([], ["dog"], ["cat"], ["horse"], ["dog", "tree"])
@@ -80,10 +83,16 @@ def stand_in(patch, cache):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def launch(site, port=0, password=""):
+    """Launches as a Space, with a page that waits long enough for a loaded machine."""
+    with hosted.as_a_space(), mock.patch.object(server, "PATIENCE", PATIENCE):
+        return site.launch("127.0.0.1", port, password)
 
 
 @dataclass
@@ -106,8 +115,7 @@ def serving(folder, port=0, password="", systems=()):
     try:
         wait_until(lambda: not source.is_busy)
         assert not source.failure
-        with hosted.as_a_space():
-            page = (site := Site([source], owner=Owner())).launch("127.0.0.1", port, password)
+        page = launch(site := Site([source], owner=Owner()), port, password)
         try:
             yield Served(folder, source, site, page.local_url)
         finally:

@@ -2,6 +2,7 @@
 
 import base64
 
+import folder
 import pytest
 import staged
 from playwright.sync_api import expect
@@ -127,7 +128,7 @@ def test_markup_in_labels_requests_and_file_names_stays_text(visitor):
     assert set(staged.HOSTILE) <= set(visitor.texts(".diagram .name, .diagram .attribute"))
     visitor.page.click(".current .file")
     assert visitor.page.evaluate("navigator.clipboard.readText()") == staged.HOSTILE_ID
-    for text in staged.HOSTILE:
+    for text in (f"new {each}" for each in staged.HOSTILE):
         visitor.ask(f"with {text}")
         assert visitor.texts(".before .node.added") == [text]
         assert visitor.texts(".said") == [f"with {text}"]
@@ -226,7 +227,7 @@ def test_a_request_that_hangs_gives_the_words_back_and_a_retry_takes_one_turn(vi
     visitor.page.keyboard.type("with dog\n")
     while not done:
         visitor.page.wait_for_timeout(20)
-    visitor.page.clock.fast_forward(11_000)
+    visitor.page.clock.fast_forward(1000 * folder.PATIENCE + 1)
     expect(visitor.page.locator("#error")).to_contain_text("No answer has come")
     assert visitor.page.input_value("#request") == "with dog"
     visitor.click("Try again")
