@@ -13,7 +13,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photos", metavar="DIR", help="photos to time indexing on; without them that is left out")
     parser.add_argument("--graphs", metavar="GALLERY", help="real graphs to time the GED on, instead of random ones")
+    parser.add_argument("--parsed", metavar="GALLERY", help="parsed photos to time turns on; needs 15 GB of disk")
     args = parser.parse_args()
+    sizes = ("100000", "1000000") if args.parsed else ()
     runs = [
         ["turns.py", "--peer"],
         ["turns.py", "--pictures", "1000000", "--searches", "40"],
@@ -23,6 +25,7 @@ def main() -> None:
         ["page.py", "--first-start"],
         ["editor_speed.py"],
         *[["photo_indexing.py", args.photos]] * bool(args.photos),
+        *(["turns.py", "--photos", args.parsed, "--pictures", count, "--peer"] for count in sizes),
     ]
     for script, *arguments in runs:
         print("\n##", script, *arguments, flush=True)

@@ -149,8 +149,8 @@ def main() -> None:
     parser.add_argument("--photos", type=Path, metavar="GALLERY", help="a gallery with embeddings to vary")
     parser.add_argument("--said", type=Path, help="PhotoBook's descriptions or COCO's captions")
     parser.add_argument("--pictures", type=int, default=100_000)
-    parser.add_argument("--searches", type=int, default=40)
-    parser.add_argument("--scans", type=int, default=100, help="turns that are checked against a full scan")
+    parser.add_argument("--searches", type=int, default=100)
+    parser.add_argument("--scans", type=int, help="turns to check against a full scan; all on sketches, 50 on photos")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--peer", action="store_true", help="also time a SigLIP 2 text search of as many pictures")
     parser.add_argument("--json", action="store_true", help="end with a line of all the figures")
@@ -178,7 +178,9 @@ def main() -> None:
         figures["own_gb"] = own
         print(f"Without mapped files: {own:.2f} GB")
 
-    if answered := [turn for turn in taken if turn.hit][: args.scans]:
+    if answered := [turn for turn in taken if turn.hit][
+        : (50 if args.photos else None) if args.scans is None else args.scans
+    ]:
         figures["as_a_scan"] = 100 * statistics.mean(as_near_as_a_scan(gallery, turn) for turn in answered)
         print(f"First hit as near as a full scan's: {figures['as_a_scan']:.1f}% of {len(answered)} turns")
     if args.peer:

@@ -35,6 +35,9 @@ class Ranked(NamedTuple):
     mappings: Ints  # [rows, nodes] the place of each node's object in the picture's graph, or -1
     drawn: NDArray[np.bool_]  # [rows, terms] whether the graph meets each term
 
+    def at(self, places: Rows) -> "Ranked":
+        return Ranked(self.distances[places], self.rows[places], self.mappings[places], self.drawn[places])
+
 
 class Ranking:
     def __init__(
@@ -173,8 +176,8 @@ class Ranking:
         if costs.burst is not None:
             for look, surcharge in self._surcharges:
                 offsets += surcharge * (looks @ look >= costs.burst)
-            if isinstance(id := self.query.look, str) and (look := vector_of(id, self._store)) is not None:
-                offsets += _DOUBLE * costs.wish * ((looks @ look >= costs.burst) & (rows != self._store.row(id)))
+            if isinstance(id := self.query.look, str) and (here := vector_of(id, self._store)) is not None:
+                offsets += _DOUBLE * costs.wish * ((looks @ here >= costs.burst) & (rows != self._store.row(id)))
         return offsets
 
     def _surcharges_of_the_shown(self) -> list[tuple[Row, float]]:
@@ -191,10 +194,8 @@ class Ranking:
 
 def _judged(weights: Weights, query: Query) -> Weights:
     """The weights with a term in front for each wish, which costs nothing and shows whether it is met."""
-    wishes = [
-        replace(wish, **{end: ANYTHING for end in ("name", "other") if getattr(wish, end) == WILDCARD})
-        for wish in query.wishes
-    ]
+    anything = {WILDCARD: ANYTHING}.get
+    wishes = [replace(w, name=anything(w.name, w.name), other=anything(w.other, w.other)) for w in query.wishes]
     return weights._replace(terms=[*(Term(wish, 0.0, 0.0) for wish in wishes), *weights.terms], wished=len(wishes))
 
 

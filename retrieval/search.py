@@ -116,7 +116,7 @@ class Searcher:
             if len(order) >= k or wanted >= len(rows):
                 break
             wanted *= 4
-        ranked = Ranked(*(each[order[:k]] for each in ranked))
+        ranked = ranked.at(order[:k])
         return self._hits(ranking, ranked, [()] * len(ranked.rows) if varied else self._bursts(ranked.rows, rows))
 
     def _hits(self, ranking: Ranking, ranked: Ranked, bursts: list[tuple[str, ...]]) -> list[Hit]:

@@ -23,7 +23,7 @@ def questioned(query: Query) -> dict[str, int]:
     """The ids of the photos that the user has asked to change, each with the first turn that counts against it."""
     if not query.leans:
         return {}
-    newest = max((each.turn for each in (*query.wishes, *query.words, *query.qualities)), default=0)
+    newest = max(_turns(query), default=0)
     shown = {look: 0 for look in query.earlier if look != query.look} | ({query.look: newest} if query.fresh else {})
     return {id: since for id, since in shown.items() if isinstance(id, str)}
 
@@ -37,7 +37,7 @@ def surcharge(
         only_words = any(each.turn >= since for each in query.words)
         return _LEAVING * costs.wish * (only_words and all(each.turn < since for each in query.qualities))
     named = {id for wish, _ in asked if wish.is_about_a_thing for id in wish.objects}
-    sure = _SURE_OF_A_HIT if any(each.turn < since for each in (*query.wishes, *query.words)) else _SURE
+    sure = _SURE_OF_A_HIT if min(_turns(query)) < since else _SURE
     shares = [0.0]
     for wish, chance in asked:
         if not wish.is_about_a_thing:  # "on a couch" is settled by the couch, but "make it red" by the colour
@@ -46,3 +46,7 @@ def surcharge(
             weight = 1.0 if wish.absent else costs.described ** richness.get(wish.turn, 0.0)
             shares.append(weight * (1 + math.log(chance) / costs.surprise))  # what is left of missing it wholly
     return costs.wish * max(shares)
+
+
+def _turns(query: Query) -> list[int]:
+    return [*(wish.turn for wish in (*query.wishes, *query.qualities)), *(words.turn for words in query.words)]

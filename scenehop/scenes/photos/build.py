@@ -20,10 +20,6 @@ def embed() -> None:
     for topic, question in vocabulary.questions().items():
         answers = text.describe(list(question.answers.values()), question.templates)
         vectors |= {f"{topic}:{answer}": vector for answer, vector in zip(question.answers, answers, strict=True)}
-    # One template is enough for the direction in which an attribute moves "thing".
-    phrases = [f"{attribute} thing" for attribute in lexicon.attributes().parents]
-    described = text.describe(phrases, texts.TEMPLATES[:1])
-    vectors |= dict(zip(phrases, described - described.mean(axis=0) + vectors["thing"], strict=True))
     texts.ship(vectors)
 
 
