@@ -1,7 +1,7 @@
 """The FAISS shortlist by all that graphs do not draw: the user's words, the wanted look and a parser's confidences.
 
-A picture is a row of bits: one for each number of its look, set where that is above the gallery's mean, and one or more
-for each name, set where its confidence reaches a level. So one scan weighs them all together.
+A picture is a row of bits: two for each number of its look, which say how far that is from the gallery's mean, and one
+or more for each name, set where its confidence reaches a level. So one scan weighs them all together.
 """
 
 import hashlib
@@ -23,10 +23,10 @@ Price = Callable[[Row], Row]  # what a wish costs at each of some confidences
 _LEVEL = 0.3  # of the bit that every name has
 _FINER_LEVELS = 0.003, 0.02, 0.1, 0.7, 0.9
 _FINER_BITS = 500  # for the names and levels that divide the gallery most evenly
-_RANGE = 10  # the most that a name's bit may outweigh the look's heaviest: FAISS rounds the weights to 8 bits
-_PIECE = 4096  # rows that are turned into bits at a time
+_RANGE = 6  # the most that a name's bit may outweigh the look's heaviest: FAISS rounds the weights to 8 bits
+_PIECE = 512  # rows that are turned into bits at a time
 _KEPT_FROM = 200_000  # pictures from which the bits are kept on disk, as making them reads every embedding
-_LAYOUT = 2  # raise it when the bits change
+_LAYOUT = 3  # raise it when the bits change
 
 
 class LookShortlist:
@@ -34,9 +34,9 @@ class LookShortlist:
         self._store = store
         looks = np.zeros((1, 0), np.float32) if store.looks is None else beliefs.sampled_looks
         self._means = looks.mean(axis=0)
-        self._steps = 2 * np.abs(looks - self._means).mean(axis=0)  # between the two halves of each number
+        self._steps = looks.std(axis=0)  # between four levels, which is the best for a normal distribution
         self._columns, self._levels = _levels(store, beliefs.sample)
-        self._width = -(-(len(self._means) + len(self._columns)) // 32) * 32
+        self._width = -(-(2 * len(self._means) + len(self._columns)) // 32) * 32
         codes = self._kept_codes() if len(store) >= _KEPT_FROM else None
         self._bits = Bits(len(store), self._codes if codes is None else lambda start, stop: codes[start:stop])
 
@@ -45,8 +45,8 @@ class LookShortlist:
 
         A wish is its column of the confidences, and its price.
         """
-        vector, first = np.zeros(self._width, np.float32), len(self._means)
-        vector[:first] = direction * self._steps
+        vector, first = np.zeros(self._width, np.float32), 2 * len(self._means)
+        vector[:first] = np.outer([2, 1], direction * self._steps).ravel()
         most = _RANGE * np.abs(vector).max() or np.inf
         for column, price in wishes:
             bits = np.flatnonzero(self._columns == column)
@@ -55,12 +55,14 @@ class LookShortlist:
         return self._bits.best(vector[None], length)
 
     def _codes(self, start: int, stop: int) -> NDArray[np.uint8]:
-        looks, presence, first = self._store.looks, self._store.presence, len(self._means)
+        looks, presence, first = self._store.looks, self._store.presence, 2 * len(self._means)
         codes, bits = np.empty((stop - start, self._width // 8), np.uint8), np.zeros((_PIECE, self._width), np.bool_)
         for at in range(start, stop, _PIECE):
             piece, own = slice(at, min(at + _PIECE, stop)), bits[: min(_PIECE, stop - at)]
             if looks is not None:
-                own[:, :first] = looks[piece] > self._means
+                deviations = looks[piece] - self._means
+                own[:, : first // 2] = above = deviations > 0
+                own[:, first // 2 : first] = above == (np.abs(deviations, out=deviations) > self._steps)
             if presence is not None:  # half floats of one sign are ordered as their bits are, which compare far faster
                 chances = presence[piece].view(np.int16).take(self._columns, axis=1)
                 own[:, first : first + len(self._columns)] = chances >= self._levels.view(np.int16)
