@@ -1,0 +1,83 @@
+"""Conversations in English with the shipped editor, from the opening picture of `sketches`: a boy with a racket and a dog."""
+
+import pytest
+from graphs import scene
+
+from scenehop import Gallery, Session
+from scenehop.editor.loading import load_editor
+from scenehop.language.lexicon import how_many
+
+
+@pytest.fixture(scope="module")
+def sketches():
+    return Gallery.open("sketches")
+
+
+@pytest.fixture
+def talk(sketches):
+    def say(*requests):
+        session = Session(sketches, sketches.opening)
+        return [session.ask(request) for request in requests][-1]
+
+    return say
+
+
+@pytest.mark.parametrize(
+    ("requests", "wishes"),
+    [
+        (["on a rainy day"], ["rain"]),
+        (["really misty"], ["fog"]),
+        (["as the sun's going down"], ["a sunset"]),
+        (["at night", "in broad daylight"], ["day"]),
+        (["in the snow"], ["snow"]),
+        (["a hat on a cat"], ["a hat on a cat"]),
+        (["a red ball instead of the racket"], ["a red ball", "no rackets"]),
+        (["remove the dog and add a red kite"], ["a red kite", "no dogs"]),
+        (["no people"], ["no people"]),
+        (["a fireplace or a piano"], ["a fireplace or a piano"]),
+        (["a 🐱 instead of the dog"], ["a cat", "no dogs"]),
+        (["add a cat", "make it black"], ["a black cat"]),
+        (["lose the dog", "and the tree too"], ["no dogs", "no trees"]),
+        (["darker"], ["darker"]),
+    ],
+)
+def test_what_was_said_is_wished_for_and_met(talk, requests, wishes):
+    turn = talk(*requests)
+    assert ([str(wish) for wish in turn.wishes], turn.hit.missed) == (wishes, ())
+
+
+@pytest.mark.parametrize("request_", ["without any vehicles", "no horse", "with a dog", "un chat", "thanks!"])
+def test_the_picture_stays_when_nothing_needs_to_change(talk, sketches, request_):
+    assert talk(request_).after.picture == sketches.opening
+
+
+@pytest.mark.parametrize("request_", ["undo", "go back", "the previous one was better", "dogs are fine after all"])
+def test_a_request_can_be_taken_back(talk, sketches, request_):
+    turn = talk("no dog", request_)
+    assert (turn.hit.id, turn.wishes) == (sketches.opening, ())
+
+
+def test_neither_nor_rules_out_both_and_no_more(talk):
+    absences = {str(wish) for wish in talk("the dog should be neither black nor white").wishes if wish.absent}
+    assert absences == {"no black dogs", "no white dogs"}
+
+
+def test_the_subject_lasts_through_a_description_in_four_turns(talk):
+    requests = "I am looking for an old man on a bench", "he is reading a newspaper", "there are some birds around"
+    turn = talk(*requests, "in autumn")
+    assert how_many(turn.hit.graph, "man") and not any(wish.absent for wish in turn.wishes)
+
+
+def test_a_class_that_is_not_there_takes_nothing_else_away():
+    graph = scene("boy", "bicycle", "park")
+    edit = load_editor()(graph, "no animals")
+    assert (edit.graph, edit.absent) == (graph, ("animal",))
+
+
+def test_one_thing_stands_in_for_many_twins():
+    assert how_many(load_editor()(scene(*["dog"] * 10, "park"), "a cat instead of the dog").graph, "cat")
+
+
+def test_a_request_is_read_to_the_end_of_its_thousand_characters(talk):
+    request = "Thanks, that is a lovely picture. " * 28 + "Please remove the dog."
+    assert [str(wish) for wish in talk(request).wishes] == ["no dogs"]
