@@ -1,4 +1,4 @@
-"""Conversations in English with the shipped editor, from the opening picture of `sketches`: a boy with a racket and a dog."""
+"""Conversations with the shipped editor, from the opening picture of `sketches`: a boy with a racket and a dog."""
 
 import pytest
 from graphs import scene
