@@ -38,7 +38,7 @@ def stored(whole: NDArray[np.float32], regions: NDArray[np.float32], bank: NDArr
 def region_gains(arrays: Arrays, rows: NDArray[np.int64], texts: NDArray[np.float32]) -> NDArray[np.float32]:
     """What each photo's best region adds to its inner product with each text: [texts, rows]."""
     best = _best_differences(arrays[REGIONS], rows, texts) - 8 * texts.sum(axis=1, keepdims=True)
-    return np.multiply(_OF_REGION * _STEP, best, dtype=np.float32)
+    return (_OF_REGION * _STEP * best).astype(np.float32)
 
 
 def hubness_gains(arrays: Arrays, rows: NDArray[np.int64]) -> NDArray[np.float32]:
