@@ -38,12 +38,12 @@ def stored(whole: NDArray[np.float32], regions: NDArray[np.float32], bank: NDArr
 def region_gains(arrays: Arrays, rows: NDArray[np.int64], texts: NDArray[np.float32]) -> NDArray[np.float32]:
     """What each photo's best region adds to its inner product with each text: [texts, rows]."""
     best = _best_differences(arrays[REGIONS], rows, texts) - 8 * texts.sum(axis=1, keepdims=True)
-    return (_OF_REGION * _STEP * best).astype(np.float32)
+    return _OF_REGION * _STEP * best
 
 
 def hubness_gains(arrays: Arrays, rows: NDArray[np.int64]) -> NDArray[np.float32]:
     """What each photo gains in cosine with any text, for answering less readily than most."""
-    return -_OF_HUBNESS * arrays[HUBNESS][rows]
+    return (-_OF_HUBNESS * arrays[HUBNESS][rows]).astype(np.float32)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
