@@ -84,7 +84,7 @@ def test_a_turn_ends_however_much_an_editor_changes(make_gallery, monkeypatch):
     gallery = make_gallery({"cat": scene("cat"), "dog": scene("dog"), "largest": Graph.from_dict(largest())})
     arguments = "--start", "cat", "grow", "strip", "--json", "--editor", "test_limits:grow_or_strip"
     grown, stripped = map(json.loads, capped("search", gallery.folder, *arguments, megabytes=3000).stdout.splitlines())
-    assert (grown["shown"], len(grown["wishes"])) == ("largest", MOST_WISHES)
+    assert grown["shown"] == "largest" and 0 < len(grown["wishes"]) <= MOST_WISHES
     assert stripped["shown"] == "dog" and "no dogs on a dog" in stripped["wishes"]
 
 

@@ -22,6 +22,8 @@ from scenehop.retrieval.search import Hit, searcher_of
 from scenehop.wish import Kind, Wish
 
 _MOST_EXPLAINED = 3
+_BACKDROPS = {"wall", "floor", "ceiling", "ground"}  # which nobody misses
+_PLAIN_SIZE = 0.04**0.25  # as `size` gives it for 4% of the picture
 _MOST_DRIFTED = 3  # things that are named as lost, and as gained
 
 
@@ -100,10 +102,16 @@ def drift(turn: Turn, hit: Hit) -> str:
 def _only_in(graph: Graph, other: Graph, wished: Sequence[str]) -> list[str]:
     """The names, largest thing first, that the other graph and the wishes have nothing like."""
     others = {*wished, *(item.name for item in other.objects)}
-    names = dict.fromkeys(item.name for item in sorted(graph.objects, key=size, reverse=True))
+    noticed = [item for item in graph.objects if item.name not in _BACKDROPS and _is_plain_to_see(item)]
+    names = dict.fromkeys(item.name for item in sorted(noticed, key=size, reverse=True))
     settings = set(map(setting_kind, wished)) - {""}  # another time or place was asked for
     names = {name: None for name in names if setting_kind(name) not in settings}
     return [name for name in names if not any(is_a(name, each) or is_a(each, name) for each in others)]
+
+
+def _is_plain_to_see(item: Object) -> bool:
+    """Whether a thing was given, or is large enough that a parser would have drawn it in any photo that has it."""
+    return item.score is None or item.box is None or size(item) >= _PLAIN_SIZE
 
 
 def _failings(wishes: list[Wish], certain: bool) -> str:

@@ -12,7 +12,7 @@ import uuid
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -47,10 +47,6 @@ class Picture:
     look: NDArray[np.floating] | None = None  # the picture's embedding, of unit length
     presence: NDArray[np.floating] | None = None  # the probability of each name in about["vocabulary"]
     arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # each has one shape and dtype in a gallery
-
-    def without_place(self) -> "Picture":
-        """A copy that may leave its owner's machine, as in a Space or a study: it has no coordinates or place names."""
-        return replace(self, info={key: value for key, value in self.info.items() if key != PLACE})
 
 
 class Store(Mapping[str, Graph]):

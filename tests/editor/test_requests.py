@@ -20,7 +20,7 @@ SKETCH = "racket[red], t-shirt[yellow], park[sunny], dog[brown], sun, grass, 0 h
         ("a cat instead", f"boy, {SKETCH.replace('dog', 'dog>cat')}"),
         ("a beach instead", f"boy, {SKETCH.replace('park', 'park>beach')}"),
         ("at night instead", "bear, forest, rock, +night, 0 in 1"),
-        ("on a sunny day", "bear, forest, rock, +day[sunny], 0 in 1"),
+        ("on a rainy day", "bear, forest, rock, +rain, 0 in 1"),
         ("same but raining", "bear, forest, rock, +rain, 0 in 1"),
         ("on a horse", "boy, bicycle>horse, field, sun, 0 riding 1, 0 in 2"),
         ("without her", "dog, -woman, park, grass, 1 walking 0, 1 in 2"),

@@ -114,11 +114,6 @@ def test_another_programs_gallery_json_makes_no_gallery(tmp_path, content):
     assert (tmp_path / "gallery.json").read_text() == content
 
 
-def test_a_copy_without_the_place_keeps_the_rest():
-    picture = Picture("a", Graph(), {"taken": "2019-07-01", "geo": {"latitude": 1}})
-    assert picture.without_place() == Picture("a", Graph(), {"taken": "2019-07-01"})
-
-
 def test_a_failed_write_leaves_the_old_gallery_whole(tmp_path):
     def disk_fills():
         yield from (Picture(str(n), CAT.graph) for n in range(600))
