@@ -19,6 +19,7 @@ from scenehop.scenes.photos import Indexer, parse_upload
 from scenehop.scenes.photos.looks import Looks
 
 NAMES = {"bicycle": "1F6B2", "pizza": "1F355", "elephant": "1F418"}
+RAY_TOKEN = secrets.token_hex()  # one for all clusters, as Ray reads it once in a process
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +64,7 @@ def cluster(monkeypatch):
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on every system, this means loopback
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_AUTO_CONNECT", "0")  # or a late call would start another cluster
-    monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())  # or Ray saves one in the home folder
+    monkeypatch.setenv("RAY_AUTH_TOKEN", RAY_TOKEN)  # or Ray saves one in the home folder
     ray = pytest.importorskip("ray")
     assert not ray._private.ray_constants.ENABLE_RAY_CLUSTER
     # Even with reports and the dashboard off, this server asks the clouds' metadata addresses where it is running.
