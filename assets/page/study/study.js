@@ -4,8 +4,10 @@
   let lastPage;
   let wasCutOff = false;
 
+  const noteCutOff = () => (wasCutOff ||= document.querySelector("#retry")?.hidden === false);
+  new MutationObserver(noteCutOff).observe(document, { subtree: true, attributeFilter: ["hidden"] });
+
   function tick() {
-    wasCutOff ||= document.querySelector("#retry")?.hidden === false;
     for (const clock of document.querySelectorAll("[data-left]")) {
       if (!deadlines.has(clock)) deadlines.set(clock, performance.now() + 1000 * clock.dataset.left);
       const left = Math.max(0, Math.ceil((deadlines.get(clock) - performance.now()) / 1000));

@@ -7,7 +7,8 @@ import threading
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
+from functools import cache
 from pathlib import Path
 from posixpath import dirname, join
 from typing import Any, TypeVar
@@ -178,15 +179,15 @@ class Indexer:
             return True
 
     def _update(self, ledger: Ledger, publisher: Publisher, steps: list[Step], changed: _Batch) -> None:
-        if changed:
-            with open_workers(self._ray) as workers:
-                self._parse(ledger, publisher, workers, changed, refined=len(changed) <= _FEW)
-        for step in steps:
-            self._take(ledger, publisher, step)
-        if not self._stopping.is_set() and (unrefined := _unrefined(ledger)):
-            publisher.publish()
-            with open_workers(self._ray) as workers:
-                self._parse(ledger, publisher, workers, unrefined, refined=True)
+        with ExitStack() as stack:
+            workers = cache(lambda: stack.enter_context(open_workers(self._ray)))  # a cluster is joined once, if at all
+            if changed:
+                self._parse(ledger, publisher, workers(), changed, refined=len(changed) <= _FEW)
+            for step in steps:
+                self._take(ledger, publisher, step)
+            if not self._stopping.is_set() and (unrefined := _unrefined(ledger)):
+                publisher.publish()
+                self._parse(ledger, publisher, workers(), unrefined, refined=True)
         if self._stopping.is_set():
             publisher.publish_so_far(now=True)
             return
