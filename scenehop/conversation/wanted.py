@@ -52,7 +52,7 @@ class Wanted:
             for id, name in things(wish)
         }
         tied = replace(self, wishes=tuple(filter(None, older))).tied_to(ids)
-        standing = [_narrowed(old, new) for old in tied.wishes if not any(_overrides(wish, old) for wish in new)]
+        standing = [_yielded(old, new) for old in tied.wishes if not any(_overrides(wish, old) for wish in new)]
         wishes = (*standing, *new)[-MOST_WISHES:]
         text = _in_words(new) if words is None else words
         said = [*(self._words_left(wishes) if leans else self.words), *[Words(text, turn)] * bool(text)]
@@ -164,8 +164,20 @@ def _after(wish: Wish, changes: Diff, graph: Graph) -> Wish | None:
     return replace(wish, name=names[0], other=names[1] if wish.predicate else "") if names else wish
 
 
-def _narrowed(wish: Wish, new: Sequence[Wish]) -> Wish:
-    """An either-or without the alternatives that have since been ruled out."""
+def _pose(wish: Wish) -> str:
+    """The pose that a wish gives its first object, as an attribute or in a relation such as "sitting on"."""
+    label = wish.predicate.partition(" ")[0] if wish.kind is Kind.RELATION else "".join(wish.attributes[:1])
+    return lexicon.attributes().canonical(label) if wish.objects and kind_of(label) == "pose" else ""
+
+
+def _poses_clash(a: Wish, b: Wish) -> bool:
+    return a.objects[:1] == b.objects[:1] and "" != _pose(a) != _pose(b) != ""
+
+
+def _yielded(wish: Wish, new: Sequence[Wish]) -> Wish:
+    """What is left of a wish that new ones contradict in part: "on" of "standing on", or some of its alternatives."""
+    if wish.kind is Kind.RELATION and " " in wish.predicate and any(_poses_clash(wish, each) for each in new):
+        return replace(wish, predicate=wish.predicate.partition(" ")[2])
     if wish.kind is not Kind.EITHER:
         return wish
 
@@ -188,7 +200,7 @@ def _overrides(new: Wish, old: Wish) -> bool:
     if new.count or old.count:
         return new.kind is old.kind and _same(new, old) and (new.predicate, new.other) == (old.predicate, old.other)
     if {*new.objects} != {*old.objects}:
-        return False
+        return old.kind is Kind.ATTRIBUTE and _poses_clash(new, old)
     if new.kind is Kind.RELATION or not (new.attributes and old.attributes):
         return bool(new.attributes) == bool(old.attributes)
     new_kind, old_kind = (kind_of(lexicon.alternatives(each.attributes[0])[0]) for each in (new, old))

@@ -289,3 +289,9 @@ def test_an_edit_beside_a_rejection_wishes_for_nothing_else(talk):
     _, say = talk()
     say("+piano")
     assert chips(say("!horse", acts=(Act(Verb.REJECT),))) == ["a piano", "no horses"]
+
+
+def test_a_new_pose_ends_the_old_one_in_an_attribute_or_a_relation(talk):
+    _, say = talk(None)
+    say("+man, +bench, man standing on bench")
+    assert chips(say("man=sitting")) == ["a sitting man on a bench"]
