@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scenehop.conversation.turn import Turn
-from scenehop.conversation.wishes import setting_kind
+from scenehop.conversation.wishes import BACKDROPS, setting_kind
 from scenehop.gallery import Gallery
 from scenehop.gallery.pixels import PIXELS
 from scenehop.gallery.store import size
@@ -22,7 +22,6 @@ from scenehop.retrieval.search import Hit, searcher_of
 from scenehop.wish import Kind, Wish
 
 _MOST_EXPLAINED = 3
-_BACKDROPS = {"wall", "floor", "ceiling", "ground"}  # which nobody misses
 _PLAIN_SIZE = 0.04**0.25  # as `size` gives it for 4% of the picture
 _MOST_DRIFTED = 3  # things that are named as lost, and as gained
 
@@ -102,7 +101,7 @@ def drift(turn: Turn, hit: Hit) -> str:
 def _only_in(graph: Graph, other: Graph, wished: Sequence[str]) -> list[str]:
     """The names, largest thing first, that the other graph and the wishes have nothing like."""
     others = {*wished, *(item.name for item in other.objects)}
-    noticed = [item for item in graph.objects if item.name not in _BACKDROPS and _is_plain_to_see(item)]
+    noticed = [item for item in graph.objects if item.name not in BACKDROPS and _is_plain_to_see(item)]
     names = dict.fromkeys(item.name for item in sorted(noticed, key=size, reverse=True))
     settings = set(map(setting_kind, wished)) - {""}  # another time or place was asked for
     names = {name: None for name in names if setting_kind(name) not in settings}

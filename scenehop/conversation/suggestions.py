@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
 
+from scenehop.conversation.wishes import BACKDROPS
 from scenehop.graph import Graph
 from scenehop.language import lexicon
 from scenehop.language.lexicon import how_many
@@ -44,13 +45,13 @@ def suggest(graph: Graph, neighbours: Sequence[Hit], n: int) -> list[str]:
 
 
 def _differences(graph: Graph, hit: Hit) -> Iterator[tuple[str, str]]:
-    theirs, names, attributes = hit.graph.by_id(), lexicon.names(), lexicon.attributes()
+    theirs, attributes = hit.graph.by_id(), lexicon.attributes()
     for item in graph.objects:
         other = theirs[hit.mapping[item.id]] if item.id in hit.mapping else None
         if not how_many(hit.graph, item.name):
             if other and not how_many(graph, other.name) and lexicon.are_alike(item.name, other.name):
                 yield "replace", f"{lexicon.with_article(other.name)} instead of the {item.name}"
-            elif not names.is_a(item.name, "setting"):
+            elif _is_worth_naming(item.name):
                 yield "remove", f"without the {item.name}"
         elif other and other.name == item.name and how_many(graph, item.name) == 1:
             for label in other.attributes:
@@ -58,5 +59,9 @@ def _differences(graph: Graph, hit: Hit) -> Iterator[tuple[str, str]]:
                     yield "colour", f"make the {item.name} {label}"
     for other in hit.graph.objects:
         is_new = other.id not in hit.mapping.values() and not how_many(graph, other.name)
-        if is_new and not names.is_a(other.name, "setting"):
+        if is_new and _is_worth_naming(other.name):
             yield "add", f"with {lexicon.with_article(other.name)}"
+
+
+def _is_worth_naming(name: str) -> bool:
+    return name not in BACKDROPS and not lexicon.is_a(name, "setting")

@@ -10,6 +10,7 @@ from scenehop.language import lexicon
 from scenehop.language.lexicon import how_many, is_a
 from scenehop.wish import ANYTHING, UNLIMITED, Kind, Reference, Wish
 
+BACKDROPS = {"wall", "floor", "ceiling", "ground"}  # which nobody asks for, or misses
 MOST_WISHES = 40  # past this the oldest lapse
 _MOST_DETAILS = 5 * MOST_WISHES  # of one edit's attributes and relations; earlier ones would lapse at once
 _FEWEST_OF_MANY = 4
