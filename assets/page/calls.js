@@ -70,10 +70,13 @@ async function accept(reply, action, quiet) {
   // Until the rest of the reply has come, the suggestions are still those of the screen before.
   if (reply.next || "suggestions" in reply.regions) one("[data-region=suggestions]").ariaBusy = Boolean(reply.next);
   await show(reply, action, quiet);
-  if (reply.next) send(reply.next, { quiet: true });
+  if (reply.next) painted().then(() => send(reply.next, { quiet: true }));
   if (reply.again) later(...reply.again);
   return !reply.error;
 }
+
+// Resolves once the screen is drawn, which the server's next work would hold up on a small machine. A hidden tab draws nothing.
+const painted = () => new Promise((resolve) => (requestAnimationFrame(() => setTimeout(resolve)), setTimeout(resolve, 200)));
 
 function later(seconds, action) {
   clearTimeout(timer);

@@ -8,7 +8,8 @@ async function show({ regions, error }, action, quiet) {
   const changed = Object.entries(regions).filter(([name, html]) => html !== shown[name]);
   const fresh = changed.map(([name, html]) => [name, Object.assign(document.createElement("div"), { innerHTML: html })]);
   const images = fresh.flatMap(([, holder]) => all(".frame img", holder));
-  const decoded = Promise.allSettled(images.map((image) => image.decode()));
+  const firstRow = fresh.flatMap(([, holder]) => all(".thumb img:not([loading])", holder));
+  const decoded = Promise.allSettled([...images, ...firstRow].map((image) => image.decode()));
   await Promise.race([decoded, new Promise((resolve) => setTimeout(resolve, PICTURE_PATIENCE))]);
   images.forEach(fitFrame);
 
