@@ -69,7 +69,8 @@ def run(args: argparse.Namespace) -> None:
     from scenehop.gallery.ids import as_text
     from scenehop.gallery.manifest import pictures_in
 
-    print(f"{pictures_in(out):,} pictures are in the gallery {as_text(str(out))}")
+    count = pictures_in(out)
+    print(f"{count:,} {'picture is' if count == 1 else 'pictures are'} in the gallery {as_text(str(out))}")
 
 
 def _index_photos(args: argparse.Namespace) -> Path:
