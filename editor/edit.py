@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from scenehop.graph import Attribute, Graph, Object, Part
 
+MAX_REQUEST = 1000  # characters
 PHOTO = "photo"  # the object that carries what is said of the picture as a whole, such as "darker"
 
 

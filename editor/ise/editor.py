@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from scenehop.editor.edit import Earlier, Edit
+from scenehop.editor.edit import MAX_REQUEST, Earlier, Edit
 from scenehop.editor.ise import weights
 from scenehop.editor.ise.decoding import CLOSE, Expansion, expand
 from scenehop.editor.ise.encoder import Tokens
@@ -28,7 +28,6 @@ from scenehop.models import pretrained
 BATCH_TOKENS = {"cpu": 2_000, "cuda": 100_000}
 
 
-MAX_REQUEST = 1000  # characters that are read
 UNSURE = 0.2  # the confidence below which a reading is wrong far more often than right
 _DECISIVE = "absent", "acts", "taken_back"  # with the graph, what makes two readings search for something else
 _BREAKS = ".!?;", ","  # where a long request is best divided

@@ -13,7 +13,7 @@ from scenehop.conversation.explain import Census, drift, shortfall, untold
 from scenehop.conversation.scope import Scope, Scopes
 from scenehop.conversation.suggestions import descriptions, loosened, suggest
 from scenehop.conversation.turn import Screen, Turn
-from scenehop.editor.edit import Act, Edit, Editor, Verb
+from scenehop.editor.edit import MAX_REQUEST, Act, Edit, Editor, Verb
 from scenehop.errors import ScenehopError
 from scenehop.gallery import Gallery
 from scenehop.gallery.store import Picture
@@ -24,7 +24,6 @@ from scenehop.retrieval.rerank import TIE
 from scenehop.retrieval.search import Hit, searcher_of
 from scenehop.wish import Wish
 
-MAX_REQUEST = 1000  # characters
 _NOT_UNDERSTOOD = "That was not understood, so nothing was changed. Scenehop reads English."
 _BY_WORDS_ALONE = "That was not read as English, so it was searched by its words alone."
 
