@@ -28,6 +28,7 @@ class Display:
 
     def search(self) -> dict[str, str]:
         """The card, the grid and the status lines. The suggestions come apart, as they take two more searches."""
+        self._prefetch()
         return {"page": ""} | render.card(self.visit.session, self._options) | self.hits() | self.status()
 
     def hits(self) -> dict[str, str]:
@@ -62,6 +63,15 @@ class Display:
             case "help":
                 return {"sheet": render.html("help.html", gallery=session.gallery, options=options)}
         return render.whole_graph(session, action)
+
+    def _prefetch(self) -> None:
+        """Has the first pictures decoded while the HTML is made and sent."""
+        session = self.visit.session
+        if session.screen.picture is not None:
+            self.pictures.prefetch(session.gallery, session.screen.picture, render.MEDIUM)
+        for id in self.visit.hits[: render.FIRST_ROW]:
+            if id != session.screen.picture:
+                self.pictures.prefetch(session.gallery, id, render.SMALL)
 
     @cached_property
     def _options(self) -> render.Options:

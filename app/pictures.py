@@ -1,12 +1,15 @@
 """Sends gallery pictures to browsers: by gallery and id, never by path, and encoded anew so that no metadata leaves."""
 
+import asyncio
 import base64
 import os
 import threading
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from concurrent.futures import Future, ThreadPoolExecutor
 from urllib.parse import parse_qsl, urlencode
 
+from cachetools import LRUCache, cached
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
@@ -22,6 +25,8 @@ HEADERS = {
 }
 _CACHED = {"Cache-Control": "private, max-age=86400, immutable"}  # the address changes with the picture
 _SIZES = {str(size): size for size in (SMALL, MEDIUM, LARGE, FULL)}
+_REMEMBERED = 16 * 2**20  # bytes of the pictures last sent
+_DECODERS = min(os.cpu_count() or 1, 4)  # at once, as a large photo takes much memory
 
 
 class Pictures:
@@ -30,15 +35,26 @@ class Pictures:
         galleries: Mapping[str, Callable[[], Gallery]],
         is_owner: Callable[[Request], bool] = lambda request: False,
     ) -> None:
-        """Each gallery is asked for anew each time, as it may have grown. Only the owner gets the size FULL."""
+        """`galleries` gives the newest state of each, by name. Only the owner gets the size FULL."""
         self.route = Route("/picture", self._send)
         self.is_owner, self._galleries = is_owner, galleries
-        self._decoding = threading.Semaphore(min(os.cpu_count() or 1, 4))  # a large photo takes much memory
-        self._remembered = lru_cache(300)(lambda name, id, size, signature: self.encoded(name, id, size))
+        self._decoding = threading.Semaphore(_DECODERS)
+        recent: LRUCache[object, tuple[bytes, str]] = LRUCache(_REMEMBERED, lambda encoded: len(encoded[0]))
+        self._remembered = cached(recent, lock=threading.Lock())(
+            lambda name, id, size, version: self.encoded(name, id, size)
+        )
+        # A grid of large photos that have no copies yet is seconds of work, which must hold up no turn.
+        self._makers = {
+            MEDIUM: ThreadPoolExecutor(_DECODERS, "previews"),
+            SMALL: ThreadPoolExecutor(_DECODERS, "thumbnails", thumbnails.lower_priority),
+        }
 
     def addresses(self, name: str, gallery: Gallery) -> Callable[[str, int], str]:
+        """Makes the function that gives a picture's address, from its id and size."""
+
         def address(id: str, size: int) -> str:
-            query = {"gallery": name, "id": id, "size": size, "version": thumbnails.signature(gallery, id)}
+            version = _version(gallery, thumbnails.original_of(gallery, id))
+            query = {"gallery": name, "id": id, "size": size, "version": version}
             return f"picture?{urlencode(query, errors='surrogatepass')}"
 
         return address
@@ -49,21 +65,38 @@ class Pictures:
         return self._galleries[name]()
 
     def encoded(self, name: str, id: str, size: int) -> tuple[bytes, str]:
-        """A scaled copy's bytes and media type."""
+        """Scales a picture from its original, and gives the bytes and their media type."""
         if id not in (gallery := self.gallery(name)):
             raise ScenehopError("This picture is not in the gallery.")
-        if size == SMALL and (thumbnail := thumbnails.stored(gallery, id)):
-            return thumbnail
         with self._decoding:
             return gallery.encoded(id, size)
 
-    def _send(self, request: Request) -> Response:
+    def prefetch(self, gallery: Gallery, id: str, size: int) -> None:
+        """Starts on a large photo's copy that a browser is about to ask for."""
+        self._copy(gallery, thumbnails.original_of(gallery, id), size)
+
+    def _copy(self, gallery: Gallery, original: thumbnails.Original | None, size: int) -> bytes | Future[bytes] | None:
+        """A large photo's copy, or the job that makes it. None if no copy of that photo and size is kept."""
+        if not (original and original.is_slow and size in thumbnails.SIZES):
+            return None
+        stored = thumbnails.stored(gallery, original, size)
+        return stored or self._makers[size].submit(thumbnails.copy_of, gallery, original, size)
+
+    def _find(self, name: str, id: str, size: int) -> tuple[bytes | Future[bytes], str]:
+        original = thumbnails.original_of(gallery := self.gallery(name), id)
+        if copy := self._copy(gallery, original, size):
+            return copy, thumbnails.KIND
+        return self._remembered(name, id, size, _version(gallery, original))
+
+    async def _send(self, request: Request) -> Response:
         try:  # a file's name need not be UTF-8, and then its id may hold surrogates
             query = dict(parse_qsl(request.url.query, errors="surrogatepass"))
             name, id, size = query["gallery"], query["id"], _SIZES[query["size"]]
             if size == FULL and not self.is_owner(request):
                 return PlainTextResponse("Only the owner gets a picture of that size.", 403)
-            content, kind = self._remembered(name, id, size, thumbnails.signature(self.gallery(name), id))
+            content, kind = await run_in_threadpool(self._find, name, id, size)
+            if isinstance(content, Future):  # waited for here, or a crowd's thumbnails would take every thread
+                content = await asyncio.wrap_future(content)
         except ScenehopError as error:
             return PlainTextResponse(str(error).encode(errors="replace"), 404)
         except (KeyError, UnicodeError):
@@ -71,6 +104,10 @@ class Pictures:
         return Response(content, media_type=kind, headers=HEADERS | _CACHED)
 
 
+def _version(gallery: Gallery, original: thumbnails.Original | None) -> str:
+    return original.signature if original else gallery.version
+
+
 def inline(content: bytes, kind: str) -> str:
-    """An address that holds the picture itself, so that only the receiver of the page can see it."""
+    """Makes an address that holds the picture itself, so that only the receiver of the page can see it."""
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"

@@ -17,6 +17,7 @@ from scenehop.conversation.questions import in_words
 PAGE = ASSETS / "page"
 # Pixels on the longer side. A 12-megapixel JPEG can be decoded at an eighth for SMALL, and at a quarter for MEDIUM.
 SMALL, MEDIUM, LARGE, FULL = 400, 960, 1024, 2560
+FIRST_ROW = 3  # the hits whose thumbnails are shown together with the card
 _UNSHOWABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -69,7 +70,7 @@ _templates = jinja2.Environment(
     auto_reload=False,
 )
 _templates.globals |= {"describe": phrases.describe, "changes": phrases.of_turn, "asking": in_words}
-_templates.globals |= {"reply": actions.reply, "SMALL": SMALL, "MEDIUM": MEDIUM, "LARGE": LARGE}
+_templates.globals |= {"reply": actions.reply, "SMALL": SMALL, "MEDIUM": MEDIUM, "LARGE": LARGE, "FIRST_ROW": FIRST_ROW}
 
 
 def html(template: str, **values: Any) -> Markup:

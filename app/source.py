@@ -41,6 +41,8 @@ class Source:
         The first of `systems` is served, and the second stands beside it.
         """
         self.name, self.failure, self.indexer = name, "", indexer
+        if indexer:
+            indexer.opener = thumbnails.keeping_opener(indexer.gallery)
         self.newest: Gallery | None = None  # None until the first pictures are in
         self.is_busy = False
         served = systems[0] if systems else "scenehop"
@@ -71,7 +73,8 @@ class Source:
         with self._starting:
             if not self._threads:
                 self.is_busy = True
-                jobs = [self._work, self._watch_gallery, *([self._watch_folder] if self.indexer else [])]
+                jobs = [self._work, self._watch_gallery, self._make_thumbnails]
+                jobs += [self._watch_folder] if self.indexer else []
                 self._threads = [threading.Thread(target=job, name=self.name, daemon=True) for job in jobs]
                 for thread in self._threads:
                     thread.start()
@@ -122,7 +125,7 @@ class Source:
             embed_texts(["a dog"], gallery.about)
 
     def _work(self) -> None:
-        """Brings the gallery up to date, then prepares for what comes next, and waits for its folder to change."""
+        """Brings the gallery up to date, and again each time its folder changes."""
         is_warm = False
         while not self._stopping.is_set():
             self._changed.clear()
@@ -133,8 +136,6 @@ class Source:
                 is_warm = True
                 with suppress(ScenehopError):  # the first new photo will say why the models cannot be loaded
                     self.indexer.warm()
-            if self.newest is not None:
-                thumbnails.prepare(self.newest, self._changed.is_set)
             if not self.indexer:
                 return
             if not self._stopping.is_set():
@@ -187,6 +188,20 @@ class Source:
         while not self._stopping.wait(LOOK_EVERY):
             if self.newest is not None or self.is_busy:
                 self._refresh()
+
+    def _make_thumbnails(self) -> None:
+        """Keeps the copies of large photos in step with the gallery, with the time that turns and indexing leave."""
+        thumbnails.lower_priority()
+        gallery: Gallery | None = None
+        prepared = None  # the version of the gallery that has all its copies
+
+        def is_interrupted() -> bool:
+            return self.is_busy or self.newest is not gallery or self._stopping.is_set()
+
+        while not self._stopping.wait(LOOK_EVERY):
+            gallery = self.newest
+            if gallery is not None and gallery.version != prepared and not is_interrupted():
+                prepared = gallery.version if thumbnails.prepare(gallery, is_interrupted) else None
 
     def _refresh(self) -> None:
         if self.indexer or self.newest is not None:

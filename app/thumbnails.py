@@ -1,58 +1,160 @@
-"""Keeps the thumbnails of large photos in the cache folder, since decoding one takes longer than a whole turn."""
+"""Keeps small copies of large photos in the cache folder, since decoding an original can take longer than a turn.
+
+Each photo has two: a thumbnail for the grid, and a preview for the card.
+"""
 
 import hashlib
 import io
 import os
-from collections.abc import Callable
+import sys
+import threading
+import uuid
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
+
+from cachetools import LRUCache, cached
+from PIL.Image import Image
 
 from scenehop import Gallery, ScenehopError
-from scenehop.app.render import SMALL
+from scenehop.app.render import MEDIUM, SMALL
 from scenehop.cache import cache_folder
+from scenehop.gallery.pictures import Photo, Source, open_photo, open_picture
 
-_LARGE_FILE = 400_000  # bytes; a smaller photo is decoded in a few milliseconds
-
-
-def signature(gallery: Gallery, id: str) -> str:
-    """A short text that changes whenever the picture's pixels may have, and tells nothing about its file."""
-    if not gallery.scenes:
-        with suppress(ScenehopError, OSError):
-            status = (path := gallery.path(id)).stat()
-            return _digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return gallery.version
+SIZES = MEDIUM, SMALL
+KIND = "image/jpeg"
+_SLOW = 400_000  # bytes of JPEG; a smaller file is decoded in a few milliseconds
+_SLOWER = dict.fromkeys((".heic", ".heif", ".hif", ".avif"), 20)  # times as long as a JPEG takes, byte for byte
+_PREVIEWS = 20_000  # photos, the slowest, that get a preview in advance; these take about 2 GB
+_NICE = 10  # beside a busy thread, this leaves a tenth of a core
 
 
-def stored(gallery: Gallery, id: str) -> tuple[bytes, str] | None:
-    """The thumbnail's bytes and media type, if `prepare` has made it."""
+class Original(NamedTuple):
+    """A photo's file as it is now."""
+
+    path: Path
+    signature: str  # changes whenever the pixels may have, and tells nothing about the file
+    cost: int  # of decoding it, in bytes of JPEG
+
+    @property
+    def is_slow(self) -> bool:
+        return self.cost >= _SLOW
+
+
+def original_of(gallery: Gallery, id: str) -> Original | None:
+    """Looks at a picture's file. Gives None if the picture is drawn, or the file cannot be reached."""
+    with suppress(ScenehopError):
+        return None if gallery.scenes else _original(gallery.path(id))
+    return None
+
+
+def file_name(original: Original, size: int) -> str:
+    return f"{original.signature}-{size}.jpg"
+
+
+def folder_of(gallery: Path) -> Path:
+    """Where the copies of a gallery's photos are kept."""
+    return cache_folder() / "thumbnails" / _digest(gallery.absolute())
+
+
+def stored(gallery: Gallery, original: Original, size: int) -> bytes | None:
+    """Reads a copy from the cache folder, if it has been made."""
     try:
-        return (_folder(gallery) / signature(gallery, id)).read_bytes(), "image/webp"
+        return (folder_of(gallery.folder) / file_name(original, size)).read_bytes()
     except OSError:
         return None
 
 
-def prepare(gallery: Gallery, is_interrupted: Callable[[], bool]) -> None:
-    """Deletes the thumbnails of photos that have changed or gone, and makes those that are missing."""
-    if gallery.scenes:
-        return
-    folder, wanted = _folder(gallery), {signature(gallery, id): id for id in gallery}
+def copy_of(gallery: Gallery, original: Original, size: int) -> bytes:
+    """Reads a copy, or else makes both of the photo's copies."""
+    return stored(gallery, original, size) or _make_both(folder_of(gallery.folder), original)[size]
+
+
+def keeping_opener(gallery: Path) -> Callable[[Source, int], Photo]:
+    """Makes an `open_photo` that also stores a photo's copies, so that indexing decodes it for the page too."""
+    folder, previews = folder_of(gallery), 0
+
+    def open_and_keep(source: Source, pixels: int) -> Photo:
+        nonlocal previews
+        original = _original(source) if isinstance(source, Path) else None
+        if not (original and original.is_slow and (sizes := _missing(folder, original, _sizes(previews)))):
+            return open_photo(source, pixels)
+        photo = open_photo(source, pixels, preview=sizes[0])
+        assert photo.preview
+        sizes = [size for size in sizes if size <= max(photo.preview.size)]
+        previews += MEDIUM in _store(folder, original, photo.preview, sizes)
+        return photo._replace(preview=None)
+
+    return open_and_keep
+
+
+def prepare(gallery: Gallery, is_interrupted: Callable[[], bool]) -> bool:
+    """Deletes the copies of photos that have changed or gone, and makes the missing ones. Says whether it finished."""
+    folder, originals = folder_of(gallery.folder), []
     kept = {path.name for path in folder.glob("*")}
-    for name in kept - wanted.keys():
+    for id in () if gallery.scenes else gallery:
+        if is_interrupted():
+            return False
+        originals.append(original_of(gallery, id))
+    if not any(originals):  # their drive is unplugged, and will be back
+        return True
+    slow = sorted((each for each in originals if each and each.is_slow), key=lambda each: -each.cost)
+    wanted = {original: {file_name(original, size) for size in _sizes(n)} for n, original in enumerate(slow)}
+    for name in kept.difference(*wanted.values()):
         with suppress(OSError):
             (folder / name).unlink()
-    for name in wanted.keys() - kept:
+    for n, original in enumerate(slow):
         if is_interrupted():
-            return
-        with suppress(ScenehopError, OSError):  # the picture's own address says what is wrong with it
-            if gallery.path(wanted[name]).stat().st_size >= _LARGE_FILE:
-                gallery.picture(wanted[name], SMALL).save(file := io.BytesIO(), "WEBP", quality=75, method=2)
-                folder.mkdir(0o700, parents=True, exist_ok=True)
-                (unfinished := folder / f"{name}.{os.getpid()}").write_bytes(file.getvalue())
-                unfinished.replace(folder / name)
+            return False
+        with suppress(ScenehopError):  # the picture's own address says what is wrong with it
+            if not wanted[original] <= kept and (sizes := _missing(folder, original, _sizes(n))):
+                _store(folder, original, open_picture(original.path, sizes[0]), sizes)
+    return True
 
 
-def _folder(gallery: Gallery) -> Path:
-    return cache_folder() / "thumbnails" / _digest(gallery.folder.absolute())
+def lower_priority() -> None:
+    """Makes the calling thread give way to turns, for good. Only on Linux has a thread a priority of its own."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(_NICE)
+
+
+def _original(path: Path) -> Original | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    signature = _digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return Original(path, signature, status.st_size * _SLOWER.get(path.suffix.lower(), 1))
+
+
+def _sizes(previews: int) -> Sequence[int]:
+    """The sizes to make in advance for a photo, when so many others have a preview."""
+    return SIZES if previews < _PREVIEWS else (SMALL,)
+
+
+def _missing(folder: Path, original: Original, sizes: Sequence[int]) -> list[int]:
+    return [size for size in sizes if not os.path.exists(folder / file_name(original, size))]  # noqa: PTH110, never raises
+
+
+@cached(LRUCache(64), condition=threading.Condition())  # so a second caller waits for the first
+def _make_both(folder: Path, original: Original) -> dict[int, bytes]:
+    return _store(folder, original, open_picture(original.path, SIZES[0]), SIZES)
+
+
+def _store(folder: Path, original: Original, image: Image, sizes: Sequence[int]) -> dict[int, bytes]:
+    """Shrinks `image` to each size in turn, and stores those copies. They are returned even if the disk is full."""
+    copies = {}
+    for size in sizes:
+        image.thumbnail((size, size))
+        image.save(file := io.BytesIO(), "JPEG", quality=80)  # WebP is smaller, but takes 14 times as long
+        copies[size] = file.getvalue()
+        with suppress(OSError):
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+            (unfinished := folder / uuid.uuid4().hex).write_bytes(copies[size])
+            unfinished.replace(folder / file_name(original, size))
+    return copies
 
 
 def _digest(*parts: object) -> str:

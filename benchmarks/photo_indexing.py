@@ -75,7 +75,7 @@ def unchanged(source: Path, scratch: Path, count: int) -> float:
         (scratch / "many" / str(n // 500)).mkdir(parents=True, exist_ok=True)
         (scratch / "many" / str(n // 500) / f"IMG_{n}.jpg").write_bytes(small.read_bytes() + str(n).encode())
     parsed = parse_image(Image.open(source))
-    workers.parse_files = lambda files, refined: [parsed] * len(files)
+    workers.parse_files = lambda files, *_: [parsed] * len(files)
     Indexer(scratch / "many", scratch / "many.gallery").run()
     started = time.perf_counter()
     command = [sys.executable, "-m", "scenehop", "index", scratch / "many", "--out", scratch / "many.gallery"]

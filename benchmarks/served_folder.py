@@ -36,7 +36,7 @@ def fill(folder: Path, gallery: Path, photos: list[Path], count: int) -> None:
     for n in range(count):
         (folder / str(n // 500)).mkdir(parents=True, exist_ok=True)
         (folder / str(n // 500) / f"IMG_{n}.jpg").write_bytes(small.read_bytes() + str(n).encode())
-    with patch.object(workers, "parse_files", lambda files, refined: [varied() for _ in files]):
+    with patch.object(workers, "parse_files", lambda files, *_: [varied() for _ in files]):
         Indexer(folder, gallery).run()
 
 

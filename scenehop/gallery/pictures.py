@@ -28,12 +28,14 @@ _UPRIGHT = {
 }  # fmt: skip
 
 Source = Path | BinaryIO
+_Excess = Callable[[int, int], float]  # how many times too long the sides of a picture of that size are
 _one_huge = threading.Lock()
 
 
 class Photo(NamedTuple):
     image: Image.Image
     taken: str | None  # ISO date and time, by the camera's clock
+    preview: Image.Image | None = None
 
 
 class Header(NamedTuple):
@@ -47,14 +49,17 @@ class Broken(ScenehopError):
 
 def open_picture(source: Source, size: int) -> Image.Image:
     """Decodes a picture for showing: no side is longer than `size`, and no metadata comes along."""
-    image = _decode(source, lambda width, height: max(width, height) / size).image
+    image = _decode(source, _longer_than(size)).image
     image.thumbnail((size, size))
     return image
 
 
-def open_photo(source: Source, pixels: int) -> Photo:
-    """Decodes a photo for parsing, shrunk as far as is cheap but to no fewer than `pixels`."""
-    return _decode(source, lambda width, height: math.sqrt(width * height / pixels))
+def open_photo(source: Source, pixels: int, preview: int | None = None) -> Photo:
+    """Decodes a photo for parsing, shrunk as far as is cheap but to no fewer than `pixels`.
+
+    A `preview` with sides of at least that length comes too, unless the decoder could skip so much detail.
+    """
+    return _decode(source, lambda width, height: math.sqrt(width * height / pixels), preview)
 
 
 def is_picture(path: Path) -> bool:
@@ -82,21 +87,25 @@ def read_tags(path: Path) -> tuple[str | None, Mapping[int, Any]]:
 
 
 def _has_early_tags(image: Image.Image) -> bool:
-    """False for a PNG that Pillow would decode whole, to look for tags at its end."""
+    """Whether the tags can be read without decoding. Pillow decodes a whole PNG to look for them at its end."""
     return image.format != "PNG" or "exif" in image.info
 
 
-def _decode(source: Source, excess: Callable[[int, int], float]) -> Photo:
+def _longer_than(size: int) -> _Excess:
+    return lambda width, height: max(width, height) / size
+
+
+def _decode(source: Source, excess: _Excess, preview: int | None = None) -> Photo:
     try:
-        return _decode_whole(source, excess)
+        return _decode_whole(source, excess, preview)
     except Broken as error:
         if "truncated" in str(error.__cause__) and (mended := _with_end_marker(source)):
-            return _decode_whole(mended, excess)
+            return _decode_whole(mended, excess, preview)
         raise
 
 
 def _with_end_marker(source: Source) -> BinaryIO | None:
-    """A JPEG that lacks only its end marker, mended. None for one that lacks pixels too.
+    """Mends a JPEG that lacks only its end marker. Gives None for one that lacks pixels too.
 
     The decoder would fill in any missing pixels. So it is given two different paddings, which matter only if it does.
     """
@@ -116,7 +125,7 @@ def _with_end_marker(source: Source) -> BinaryIO | None:
     return None
 
 
-def _decode_whole(source: Source, excess: Callable[[int, int], float]) -> Photo:
+def _decode_whole(source: Source, excess: _Excess, preview: int | None) -> Photo:
     with _opened(source) as image:
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
@@ -125,16 +134,22 @@ def _decode_whole(source: Source, excess: Callable[[int, int], float]) -> Photo:
         with _one_huge if image.width * image.height > _HUGE else nullcontext():
             taken = _taken(image)
             image.load()
-            pixels = _in_srgb(_reduced(image, max(int(excess(*image.size)), 1)), image.info.get("icc_profile"))
-            turn = _UPRIGHT.get(_exif(image).get(ExifTags.Base.Orientation, 1))  # after loading, which turns a TIFF
+            photo = Photo(_upright(image, excess), taken, _upright(image, _longer_than(preview)) if preview else None)
             image.close()
+    return photo
+
+
+def _upright(image: Image.Image, excess: _Excess) -> Image.Image:
+    """A loaded image's sRGB pixels alone, turned upright and shrunk by a whole factor."""
+    pixels = _in_srgb(_reduced(image, max(int(excess(*image.size)), 1)), image.info.get("icc_profile"))
     pixels.info = {}
-    return Photo(pixels if turn is None else pixels.transpose(turn), taken)
+    turn = _UPRIGHT.get(_exif(image).get(ExifTags.Base.Orientation, 1))  # read after loading, which turns a TIFF
+    return pixels if turn is None else pixels.transpose(turn)
 
 
 @contextmanager
 def _opened(source: Source) -> Iterator[Image.Image]:
-    """Tells a file that cannot be reached now from one that is broken."""
+    """Opens a picture. Raises Broken if its content is at fault, and a plain error if it cannot be reached now."""
     what, formats = f"The picture file {source.name}" if isinstance(source, Path) else "That file", _formats()
     try:
         with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
@@ -155,7 +170,7 @@ def _opened(source: Source) -> Iterator[Image.Image]:
 
 @cache
 def _formats() -> list[str]:
-    """Only these decoders ever see a file. Some of Pillow's others start programs."""
+    """Sets Pillow up, and names the only decoders that ever see a file. Some of Pillow's others start programs."""
     Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
     formats = ["JPEG", "PNG", "WEBP", "AVIF", "TIFF", "GIF", "BMP"]
     with suppress(ImportError):  # the other formats work without it
@@ -167,7 +182,7 @@ def _formats() -> list[str]:
 
 
 def _reduced(image: Image.Image, factor: int) -> Image.Image:
-    """RGB or CMYK, `factor` times smaller."""
+    """Shrinks an image `factor` times, to RGB or CMYK. What is transparent becomes white."""
     reduced = Image.new(
         "CMYK" if image.mode == "CMYK" else "RGB", (-(-image.width // factor), -(-image.height // factor))
     )

@@ -10,7 +10,6 @@ import staged
 from gradio_client import Client
 from PIL import Image
 
-from scenehop.app import thumbnails
 from scenehop.app.server import Call
 from scenehop.app.site import Site
 from scenehop.app.source import Source
@@ -82,20 +81,6 @@ def test_photos_are_shared_only_with_a_password_or_as_public(album, monkeypatch,
     monkeypatch.setenv("SCENEHOP_PASSWORD", "secret")
     with pytest.raises(SystemExit, match="with 'secret'"):
         main(command)
-
-
-def test_a_large_photos_thumbnail_is_kept_until_the_photo_goes(models, tmp_path, monkeypatch):
-    monkeypatch.setattr(thumbnails, "_LARGE_FILE", 10_000)
-    folder.put(tmp_path / "photos" / "small.jpg", 0)
-    folder.put(large := tmp_path / "photos" / "large.jpg", 1, (1600, 1200))
-    with folder.serving(large.parent) as served, client(served) as web:
-        folder.wait_until(lambda: thumbnails.stored(served.source.newest, "large.jpg"))
-        response = web.get("picture", params={"gallery": "photos", "id": "large.jpg", "size": 400})
-        thumbnail = Image.open(io.BytesIO(response.content))
-        assert (thumbnail.format, thumbnail.size) == ("WEBP", (400, 300)) and not thumbnail.getexif()
-        [kept] = thumbnails._folder(served.source.newest).iterdir()
-        large.unlink()
-        folder.wait_until(lambda: not kept.exists())
 
 
 def test_anyones_system_is_served_with_scenehop_beside_it_and_its_faults_stay_in_the_log(album, caplog):

@@ -33,7 +33,7 @@ from scenehop.scenes.photos.own_parser import OwnParser
 from scenehop.scenes.photos.progress import Meter, Progress, Stage
 from scenehop.scenes.photos.publisher import Publisher
 from scenehop.scenes.photos.steps import Step, embedding_step, parser_step
-from scenehop.scenes.photos.workers import Results, Workers, open_workers
+from scenehop.scenes.photos.workers import Opener, Results, Workers, open_workers
 
 _Batch = dict[str, File]
 _Made = TypeVar("_Made")
@@ -62,6 +62,7 @@ class Indexer:
         if out and self.gallery.resolve().is_relative_to(self.folder):
             raise ScenehopError(f"{out} lies among the photos, where nothing is written. Choose another place for it.")
         self.progress = Progress()
+        self.opener: Opener = open_photo
         self.skipped: dict[str, str] = {}  # why each photo was left out of the latest run
         self._name = None if out else self.folder.name
         self._ray, self._parser, self._embed_model, self._replace = ray, parser, embed_model, replace
@@ -180,7 +181,8 @@ class Indexer:
 
     def _update(self, ledger: Ledger, publisher: Publisher, steps: list[Step], changed: _Batch) -> None:
         with ExitStack() as stack:
-            workers = cache(lambda: stack.enter_context(open_workers(self._ray)))  # a cluster is joined once, if at all
+            # A cluster is joined once, if at all.
+            workers = cache(lambda: stack.enter_context(open_workers(self._ray, self.opener)))
             if changed:
                 self._parse(ledger, publisher, workers(), changed, refined=len(changed) <= _FEW)
             for step in steps:

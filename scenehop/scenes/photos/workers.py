@@ -13,11 +13,12 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from scenehop.errors import ScenehopError
-from scenehop.gallery.pictures import Photo, open_photo
+from scenehop.gallery.pictures import Photo, Source, open_photo
 from scenehop.gallery.store import Picture
 from scenehop.scenes.photos.embedding import PIXELS, parse_photos
 
 Results = list[Picture | ScenehopError]  # one for each file, in order
+Opener = Callable[[Source, int], Photo]  # `open_photo`, or a function that also makes other use of the pixels
 _DECODERS = min(os.cpu_count() or 1, 8)
 _CLIENT_PORT = 10001
 _ADDRESSES = f"Give ray://HOST:{_CLIENT_PORT}, or on one of the cluster's own nodes HOST:6379 or auto."
@@ -29,14 +30,14 @@ class Workers(NamedTuple):
     at_once: int  # batches
 
 
-def parse_files(files: Sequence[Path | bytes | ScenehopError], refined: bool) -> Results:
+def parse_files(files: Sequence[Path | bytes | ScenehopError], refined: bool, opener: Opener = open_photo) -> Results:
     """Decodes and parses a batch of photos. A file that cannot be read gives its error in place of a picture."""
 
     def decode(file: Path | bytes | ScenehopError) -> Photo | ScenehopError:
         if isinstance(file, ScenehopError):
             return file
         try:
-            return open_photo(io.BytesIO(file) if isinstance(file, bytes) else file, PIXELS[refined])
+            return opener(io.BytesIO(file) if isinstance(file, bytes) else file, PIXELS[refined])
         except ScenehopError as error:
             return type(error)(str(error))  # without its traceback, which holds the decoder's memory
 
@@ -46,19 +47,19 @@ def parse_files(files: Sequence[Path | bytes | ScenehopError], refined: bool) ->
     return [next(parsed) if isinstance(each, Photo) else each for each in photos]
 
 
-def open_workers(ray: str | None) -> AbstractContextManager[Workers]:
-    """The workers of the Ray cluster at this address, or without one those of this process."""
-    return _here() if ray is None else _cluster(ray)
+def open_workers(ray: str | None, opener: Opener = open_photo) -> AbstractContextManager[Workers]:
+    """The workers of the Ray cluster at this address, or without one those of this process, which use `opener`."""
+    return _here(opener) if ray is None else _cluster(ray)
 
 
 @contextmanager
-def _here() -> Iterator[Workers]:
+def _here(opener: Opener) -> Iterator[Workers]:
     from scenehop.models.pretrained import best_device
 
     # A GPU is kept busy by decoding one batch while another runs; a CPU is busy either way.
     batch, at_once = (32, 2) if best_device().type == "cuda" else (8, 1)
     with ThreadPoolExecutor(at_once) as threads:
-        yield Workers(lambda files, refined: threads.submit(parse_files, files, refined), batch, at_once)
+        yield Workers(lambda files, refined: threads.submit(parse_files, files, refined, opener), batch, at_once)
 
 
 @contextmanager
