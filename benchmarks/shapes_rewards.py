@@ -1,7 +1,7 @@
 """Pretraining only, the 0/1 reward and the GED reward side by side, with the paper's labels, with fewer and with none.
 
 python benchmarks/shapes_rewards.py FOLDER trains every run that FOLDER lacks, measures each on the test split, prints
-the table of docs/shapes.md and draws its learning curves. The curves need matplotlib.
+the table of docs/experiments.md and draws its learning curves. The curves need matplotlib.
 """
 
 import argparse
