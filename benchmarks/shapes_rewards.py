@@ -20,8 +20,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import torch
 
 from scenehop.editor.programs.generator import ProgramGenerator
-from scenehop.evaluation.shapes.benchmark import Seen, score, seeing
-from scenehop.evaluation.shapes.lessons import learn
+from scenehop.evaluation.shapes.benchmark import ParsedBenchmark, parse_benchmark, score
+from scenehop.evaluation.shapes.generator_training import train_on_benchmark
 from scenehop.evaluation.shapes.queries import generate
 from scenehop.scenes.shapes.parser import Parser
 
@@ -31,7 +31,7 @@ SEEDS = (0, 1, 2)
 RUNS = [(name, labels, reward, seed) for (name, labels), reward, seed in product(SETTINGS, REWARDS, SEEDS)]
 RUNS = [run for run in RUNS if run[:3] != ("crir", 0, "binary")]  # the slowest, where even the GED reward fails
 
-_seen: dict[str, Seen] = {}  # forked workers inherit it
+_parsed: dict[str, ParsedBenchmark] = {}  # forked workers inherit it
 
 
 def file(folder: Path, run: tuple, suffix: str) -> Path:
@@ -42,7 +42,7 @@ def train_one(folder: Path, run: tuple) -> None:
     name, labels, reward, seed = run
     torch.set_num_threads(1)
     start, curve = time.process_time(), []
-    for progress in learn(_seen[name], reward, seed, labels):
+    for progress in train_on_benchmark(_parsed[name], reward, seed, labels):
         if labels and not curve:
             progress.generator.save(file(folder, (name, labels, "pretrained", seed), "safetensors"))
         curve.append((progress.step, progress.right))
@@ -55,8 +55,10 @@ def train(folder: Path, jobs: int, queries: int) -> None:
     with ExitStack() as stack:
         runs = [run for run in RUNS if not file(folder, run, "json").exists()]
         for name in {name for name, *_ in runs}:
-            _seen[name] = seen = stack.enter_context(seeing(generate(name, "train", 0, queries), Parser.load()))
-            seen.distance(seen.graph(0), 0)  # compiles the kernel once for all the workers
+            _parsed[name] = parsed = stack.enter_context(
+                parse_benchmark(generate(name, "train", 0, queries), Parser.load())
+            )
+            parsed.distance(parsed.graph(0), 0)  # compiles the kernel once for all the workers
         pool = stack.enter_context(multiprocessing.get_context("fork").Pool(jobs))
         pool.starmap(train_one, [(folder, run) for run in runs], chunksize=1)
 
@@ -64,15 +66,15 @@ def train(folder: Path, jobs: int, queries: int) -> None:
 def measure(folder: Path, seed: int, queries: int) -> None:
     print("| Benchmark | Labelled programs | Pretraining only | 0/1 reward | GED reward |\n|---|---|---|---|---|")
     for name in ("css", "crir"):
-        with seeing(generate(name, "test", seed, queries), Parser.load()) as seen:
+        with parse_benchmark(generate(name, "test", seed, queries), Parser.load()) as parsed:
             for labels in (labels for each, labels in SETTINGS if each == name):
-                cells = [cell(folder, seen, labels, method) for method in ("pretrained", *REWARDS)]
+                cells = [cell(folder, parsed, labels, method) for method in ("pretrained", *REWARDS)]
                 print(f"| {name.upper()} | {labels} | {' | '.join(cells)} |", flush=True)
 
 
-def cell(folder: Path, seen: Seen, labels: int, method: str) -> str:
-    paths = [file(folder, (seen.benchmark.name, labels, method, seed), "safetensors") for seed in SEEDS]
-    if not (recalls := [score(seen, ProgramGenerator.load(path))["recall_at_1"] for path in paths if path.exists()]):
+def cell(folder: Path, parsed: ParsedBenchmark, labels: int, method: str) -> str:
+    paths = [file(folder, (parsed.benchmark.name, labels, method, seed), "safetensors") for seed in SEEDS]
+    if not (recalls := [score(parsed, ProgramGenerator.load(path))["recall_at_1"] for path in paths if path.exists()]):
         return "–"
     return f"{mean(recalls):.1f} ({', '.join(f'{each:.1f}' for each in recalls)})"
 

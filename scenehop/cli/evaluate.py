@@ -101,7 +101,7 @@ def _systems(args: argparse.Namespace) -> None:
         raise ScenehopError("--html compares two systems. Give both to --system.")
     benchmark, gallery = _opened(args)
     systems = [load_system(spec, editors[0]) for spec in specs]
-    answers = run_systems(systems, gallery, benchmark, whole=bool(args.submission))
+    answers = run_systems(systems, gallery, benchmark, for_submission=bool(args.submission))
     results = Results(benchmark, len(benchmark.split or gallery), answers)
     for caveat in results.caveats():
         print(caveat, file=sys.stderr)
@@ -121,7 +121,7 @@ def _opened(args: argparse.Namespace) -> "tuple[Benchmark, Gallery]":
 
     path = Path(args.name)
     benchmark = formats.read_benchmark(path, args.split)
-    if args.submission and (benchmark.protocol not in submissions.SERVED or args.queries):
+    if args.submission and (benchmark.protocol not in submissions.WITH_TEST_SERVER or args.queries):
         raise ScenehopError("--submission is for all the queries of CIRR or CIRCO.")
     if not benchmark.has_targets and (args.html or not (args.submission or args.out)):
         raise ScenehopError(
@@ -130,9 +130,9 @@ def _opened(args: argparse.Namespace) -> "tuple[Benchmark, Gallery]":
     if not (folder := args.gallery or (benchmark.protocol is Protocol.STUDY and study_log.study_gallery(path))):
         raise ScenehopError(f"{path} is a retrieval benchmark. Index its pictures, and give them as --gallery.")
     gallery = Gallery.open(folder)
-    benchmark = names.matched(benchmark, gallery)
+    benchmark = names.match_to_gallery(benchmark, gallery)
     if args.descriptions or benchmark.protocol is Protocol.DESCRIPTIONS:
-        benchmark = descriptions.described(benchmark, gallery, args.seed)
+        benchmark = descriptions.expand_descriptions(benchmark, gallery, args.seed)
     return replace(benchmark, queries=tuple(_sample(benchmark.queries, args))), gallery
 
 

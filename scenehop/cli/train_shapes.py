@@ -35,8 +35,8 @@ def _count(text: str) -> int:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from scenehop.evaluation.shapes import lessons, parser_training
-    from scenehop.evaluation.shapes.benchmark import seeing
+    from scenehop.evaluation.shapes import generator_training, parser_training
+    from scenehop.evaluation.shapes.benchmark import parse_benchmark
     from scenehop.evaluation.shapes.queries import generate
     from scenehop.scenes.shapes.parser import Parser
 
@@ -47,10 +47,11 @@ def run(arguments: argparse.Namespace) -> None:
     if name == "shapes-parser":
         parser_training.train(seed, parser_training.STEPS if steps is None else steps).save(out)
     elif name == "shapes-editor":
-        lessons.learn_for_the_page(seed, lessons.EDITOR_STEPS if steps is None else steps).save(out)
+        generator_training.train_for_the_page(seed, generator_training.PAGE_STEPS if steps is None else steps).save(out)
     else:
-        with seeing(generate(name, "train", 0, arguments.queries), Parser.load()) as seen:
-            for progress in lessons.learn(seen, arguments.reward, seed, arguments.labels, steps):
+        with parse_benchmark(generate(name, "train", 0, arguments.queries), Parser.load()) as parsed:
+            curve = generator_training.train_on_benchmark(parsed, arguments.reward, seed, arguments.labels, steps)
+            for progress in curve:
                 print(f"step {progress.step:,}: {progress.right:.1f}% of validation programs are right", flush=True)
         progress.generator.save(out)
     print(f"Wrote {out}")

@@ -1,1 +1,1 @@
-"""Benchmarks, their scores, and the statistics that they share with user studies."""
+"""Runs and scores benchmarks. User studies share its scores and statistics."""

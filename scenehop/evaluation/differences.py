@@ -1,4 +1,4 @@
-"""One page of the queries on which two systems differ most. It holds its own pictures, and needs no other file."""
+"""Renders the queries on which two systems differ most as one HTML page, with its pictures embedded."""
 
 import base64
 import math
@@ -13,19 +13,19 @@ from scenehop.evaluation.benchmark import DEPTH, Answer, BenchmarkQuery
 from scenehop.evaluation.results import Results
 from scenehop.gallery import Gallery
 
-_QUERIES = 20  # in each system's favour
-_HITS = 5
-_SIZE = 200  # pixels
+_QUERIES = 20  # shown in each system's favour
+_HITS = 5  # shown for each query and system
+_THUMBNAIL_SIZE = 200  # pixels
 
 
 class _Difference(NamedTuple):
     query: BenchmarkQuery
     answers: dict[str, Answer]
-    lead: float  # of the first system: the log of how many times further down the second has the target
+    lead: float  # log(the second system's rank / the first's), so positive when the first is better
 
 
 def differences_page(results: Results, gallery: Gallery) -> str:
-    """Compares the first two systems, by the target's rank in the last round."""
+    """Returns the HTML that compares the first two systems, by the target's rank in the last round."""
     (first, ours), (second, theirs), *_ = results.answers.items()
     found = [
         _Difference(query, {first: a, second: b}, math.log(_rank(b) / _rank(a)))
@@ -52,12 +52,13 @@ def differences_page(results: Results, gallery: Gallery) -> str:
 
 
 def _rank(answer: Answer) -> int:
+    """The target's rank in the last round. All ranks beyond DEPTH count as equal."""
     return min(answer.ranks[-1] or DEPTH + 1, DEPTH + 1)
 
 
 def _thumbnail(gallery: Gallery, id: str) -> str:
-    """A data address; none for a picture that cannot be read, whose id stands alone."""
+    """Returns a small copy of a picture as a data URL, or an empty string if it cannot be read."""
     with suppress(ScenehopError):
-        content, kind = gallery.encoded(id, _SIZE)
+        content, kind = gallery.encoded(id, _THUMBNAIL_SIZE)
         return f"data:{kind};base64,{base64.b64encode(content).decode()}"
     return ""

@@ -1,4 +1,4 @@
-"""Reads benchmarks' own files. Pictures keep the names that the file gives them; `names.py` finds them in a gallery."""
+"""Reads a benchmark's file. Pictures keep the file's names for them, which `names.py` then matches to a gallery."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -18,11 +18,12 @@ _OneOrMore = Annotated[list[str], BeforeValidator(lambda value: value if isinsta
 
 
 class _Record(BaseModel):
-    """One record of a file. It gives its queries, and takes its number in the file for an id if it has none."""
+    """One record of a benchmark's file. Each format has a subclass."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     def queries(self, number: int) -> Iterator[BenchmarkQuery]:
+        """Yields the record's queries. `number` is its position in the file, and serves as an id if it has none."""
         raise NotImplementedError
 
 
@@ -40,7 +41,7 @@ class _Cirr(_Record):
     def queries(self, number: int) -> Iterator[BenchmarkQuery]:
         others = tuple(each for each in self.img_set.members if each != self.reference)
         rounds = _rounds([(self.reference, self.caption)])
-        yield BenchmarkQuery(self.pairid, rounds, _known(self.target_hard), subset=others, barred=self.reference)
+        yield BenchmarkQuery(self.pairid, rounds, _zero_or_one(self.target_hard), subset=others, barred=self.reference)
 
 
 class _Circo(_Record):
@@ -52,7 +53,7 @@ class _Circo(_Record):
     semantic_aspects: list[str] = []
 
     def queries(self, number: int) -> Iterator[BenchmarkQuery]:
-        rounds, targets = _rounds([(self.reference_img_id, self.relative_caption)]), _known(self.target_img_id)
+        rounds, targets = _rounds([(self.reference_img_id, self.relative_caption)]), _zero_or_one(self.target_img_id)
         relevant = tuple(self.gt_img_ids) or targets
         yield BenchmarkQuery(self.id, rounds, targets, relevant, kinds=tuple(self.semantic_aspects))
 
@@ -64,7 +65,7 @@ class _FashionIq(_Record):
 
     def queries(self, number: int) -> Iterator[BenchmarkQuery]:
         request = " and ".join(filter(None, (each.strip(" .,?") for each in self.captions)))
-        yield BenchmarkQuery(str(number), _rounds([(self.candidate, request)]), _known(self.target))
+        yield BenchmarkQuery(str(number), _rounds([(self.candidate, request)]), _zero_or_one(self.target))
 
 
 class _ChatIr(_Record):
@@ -75,7 +76,7 @@ class _ChatIr(_Record):
         yield BenchmarkQuery(str(number), _rounds([(None, each) for each in self.dialog]), (self.img,))
 
 
-class _Described(_Record):
+class _Descriptions(_Record):
     photo: str
     said: list[str] = Field(min_length=1)
 
@@ -84,7 +85,7 @@ class _Described(_Record):
             yield BenchmarkQuery(f"{number}.{n}", _rounds([(None, text)]), (self.photo,), group=self.photo)
 
 
-class _Plain(_Record):
+class _JsonLine(_Record):
     id: str | None = None
     turns: list[tuple[str | None, str]] = Field(min_length=1)
     targets: _OneOrMore = Field(min_length=1, validation_alias=AliasChoices("targets", "target"))
@@ -94,13 +95,14 @@ class _Plain(_Record):
     @model_validator(mode="before")
     @classmethod
     def _one_turn(cls, record: Any) -> Any:
+        """Expands the short form, with `start` and `request`, into `turns`."""
         short = isinstance(record, dict) and "request" in record
         return {"turns": [(record.get("start"), record["request"])]} | record if short else record
 
     def queries(self, number: int) -> Iterator[BenchmarkQuery]:
         targets = tuple(dict.fromkeys(self.targets))
         id, rounds = self.id or str(number), _rounds(self.turns)
-        yield BenchmarkQuery(id, rounds, targets, targets, group=self.group, kinds=_known(self.kind))
+        yield BenchmarkQuery(id, rounds, targets, targets, group=self.group, kinds=_zero_or_one(self.kind))
 
 
 class _CocoImage(_Record):
@@ -132,10 +134,10 @@ _FORMATS: dict[str, tuple[Protocol, type[_Record]]] = {
     "candidate": (Protocol.FASHION_IQ, _FashionIq),
     "dialog": (Protocol.CHAT_IR, _ChatIr),
     "annotations": (Protocol.COCO, _Coco),
-    "said": (Protocol.DESCRIPTIONS, _Described),
-    "turns": (Protocol.PLAIN, _Plain),
-    "request": (Protocol.PLAIN, _Plain),
-    "target": (Protocol.PLAIN, _Plain),
+    "said": (Protocol.DESCRIPTIONS, _Descriptions),
+    "turns": (Protocol.PLAIN, _JsonLine),
+    "request": (Protocol.PLAIN, _JsonLine),
+    "target": (Protocol.PLAIN, _JsonLine),
 }
 
 
@@ -146,7 +148,7 @@ def read_benchmark(path: Path, split: Path | None = None) -> Benchmark:
     if path.is_dir() or "participant" in _first_record(path):
         protocol, queries = Protocol.STUDY, [query for file in log_files(path) for query in logged_queries(file)]
     else:
-        protocol, queries = _read(path)
+        protocol, queries = _read_queries(path)
     if not queries:
         raise ScenehopError(f"{path} holds no queries.")
     if len({bool(query.targets) for query in queries}) > 1:
@@ -159,7 +161,7 @@ def read_benchmark(path: Path, split: Path | None = None) -> Benchmark:
 
 
 def is_benchmark(path: Path) -> bool:
-    """Whether a path is for `read_benchmark`, and not an editor's labelled requests."""
+    """Whether a path holds a retrieval benchmark, as opposed to labelled requests for an editor."""
     if path.is_dir():
         return any(path.glob("**/events/*.jsonl"))
     try:
@@ -169,7 +171,8 @@ def is_benchmark(path: Path) -> bool:
     return "graph" not in keys and not keys.isdisjoint({"participant", "start", *_FORMATS} - {"request"})
 
 
-def _read(path: Path) -> tuple[Protocol, list[BenchmarkQuery]]:
+def _read_queries(path: Path) -> tuple[Protocol, list[BenchmarkQuery]]:
+    """Detects a file's format from its first record, and reads all its queries."""
     first = _first_record(path)
     if "graph" in first:
         raise ScenehopError(f"{path} holds an editor's labelled requests. They take no --gallery or --system.")
@@ -184,7 +187,7 @@ def _read(path: Path) -> tuple[Protocol, list[BenchmarkQuery]]:
             try:
                 queries += model.model_validate(record()).queries(number)
             except ValueError as error:
-                raise ScenehopError(f"{path}, {where}, read as {protocol.value}: {_fault(error)}.") from error
+                raise ScenehopError(f"{path}, {where}, read as {protocol.value}: {_describe_error(error)}.") from error
     return protocol, queries
 
 
@@ -199,13 +202,13 @@ def _first_record(path: Path) -> dict[str, Any]:
 
 
 def _split_beside(path: Path) -> Path | None:
-    """CIRR and FashionIQ keep captions/cap.NAME.json beside image_splits/split.NAME.json."""
+    """Finds the split that CIRR and FashionIQ ship: image_splits/split.NAME.json for captions/cap.NAME.json."""
     split = path.absolute().parent.parent / "image_splits" / f"split.{path.name.removeprefix('cap.')}"
     return split if path.name.startswith("cap.") and split.is_file() else None
 
 
 def _read_split(path: Path) -> tuple[str, ...]:
-    """A JSON list of names, or an object with the names for keys."""
+    """Reads the pictures' names from a JSON list, or from the keys of a JSON object."""
     with JsonFile(path) as file:
         names = list(file.items("item") if file.first_character() == b"[" else (key for key, _ in file.pairs()))
     if not names or not all(isinstance(name, str | int) for name in names):
@@ -214,15 +217,16 @@ def _read_split(path: Path) -> tuple[str, ...]:
 
 
 def _rounds(turns: Sequence[tuple[str | None, str]]) -> tuple[Turns, ...]:
-    """A dialogue that is ranked after each of its turns."""
+    """Splits a dialogue into rounds. Each round holds all the turns so far."""
     return tuple(tuple(turns[: n + 1]) for n in range(len(turns)))
 
 
-def _known(name: str | None) -> tuple[str, ...]:
+def _zero_or_one(name: str | None) -> tuple[str, ...]:
     return (name,) if name else ()
 
 
-def _fault(error: ValueError) -> str:
+def _describe_error(error: ValueError) -> str:
+    """Describes what is wrong with a record, naming its first bad field."""
     if not isinstance(error, ValidationError):
         return str(error)
     first = error.errors()[0]

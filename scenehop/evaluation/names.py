@@ -20,12 +20,13 @@ def stem(name: str) -> str:
 
 
 def coco_number(name: str) -> int | None:
+    """The number in a COCO file name, or None for any other name."""
     match = _COCO_NUMBER.fullmatch(stem(name))
     return int(match[1] or match[2]) if match else None
 
 
-def matched(benchmark: Benchmark, gallery: Gallery) -> Benchmark:
-    """The benchmark with the gallery's ids for its names. One picture that is missing or ambiguous is an error."""
+def match_to_gallery(benchmark: Benchmark, gallery: Gallery) -> Benchmark:
+    """Replaces the benchmark's picture names with the gallery's ids. Raises if any picture is missing or ambiguous."""
     named = [name for query in benchmark.queries for name in query.pictures()]
     names = list(dict.fromkeys([*named, *(benchmark.split or ())]))
     found = {name: [gallery.ids[gallery.row(name)]] for name in names if name in gallery}
@@ -37,14 +38,14 @@ def matched(benchmark: Benchmark, gallery: Gallery) -> Benchmark:
             f"{', '.join(map(repr, missing[:3]))}. Its ids look like {gallery.ids[0]!r}. Nothing was scored, since "
             "the figures would not be the benchmark's: index all of its pictures."
         )
-    if doubt := next((name for name in names if len(found[name]) > 1), None):
+    if ambiguous := next((name for name in names if len(found[name]) > 1), None):
         raise ScenehopError(
-            f"The benchmark's picture {doubt!r} could be the gallery's {' or '.join(map(repr, found[doubt][:3]))}. "
-            "Index only the benchmark's own pictures."
+            f"The benchmark's picture {ambiguous!r} could be the gallery's "
+            f"{' or '.join(map(repr, found[ambiguous][:3]))}. Index only the benchmark's own pictures."
         )
     ids = {name: found[name][0] for name in names}
     split = benchmark.split and tuple(dict.fromkeys(ids[name] for name in benchmark.split))
-    queries = tuple(query.renamed(ids.__getitem__) for query in benchmark.queries)
+    queries = tuple(query.with_ids(ids.__getitem__) for query in benchmark.queries)
     if split and (outside := {id for query in queries for id in (*query.targets, *query.subset)} - set(split)):
         raise ScenehopError(f"The split leaves out {min(outside)!r}, which a query asks for. Is it this benchmark's?")
     whole = not split or len(split) == len(gallery)
@@ -52,7 +53,7 @@ def matched(benchmark: Benchmark, gallery: Gallery) -> Benchmark:
 
 
 def _find(names: list[str], gallery: Gallery) -> dict[str, list[str]]:
-    """The ids that fit each name best: those with its file name, or else its number, in the most alike folder."""
+    """Finds the ids that fit each name best: by file name or else COCO's number, then by the most similar path."""
     index: dict[str | int | None, dict[str, str]] = defaultdict(dict)
     for id in gallery:
         for alias in (id, gallery.info(id).get("file", id)):
@@ -68,6 +69,7 @@ def _find(names: list[str], gallery: Gallery) -> dict[str, list[str]]:
 
 
 def _parts(name: str) -> list[str]:
+    """Splits a path into its folders and its file name, without the extension."""
     return re.split(r"[/\\]", _EXTENSION.sub("", unicodedata.normalize("NFC", name)))  # macOS decomposes accents
 
 

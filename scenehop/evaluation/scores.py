@@ -1,4 +1,4 @@
-"""The scores of one search or one questionnaire."""
+"""Formulas that score one search or one questionnaire."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -6,19 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def place(ranking: Sequence[str], targets: Collection[str]) -> int | None:
-    """The rank from 1 of the first target, if there is one."""
+def target_rank(ranking: Sequence[str], targets: Collection[str]) -> int | None:
+    """The rank of the best-placed target, from 1, or None if the ranking holds no target."""
     return next((rank for rank, id in enumerate(ranking, 1) if id in targets), None)
 
 
 def average_precision(ranking: Sequence[str], relevant: Collection[str], k: int) -> float:
-    """CIRCO's AP@K: the precisions at the relevant ones of the first k, over as many as there could have been."""
+    """CIRCO's AP@K: the sum of the precisions at the relevant hits among the first k, over min(k, len(relevant))."""
     ranks = [rank for rank, id in enumerate(ranking[:k], 1) if id in relevant]
     return sum(found / rank for found, rank in enumerate(ranks, 1)) / min(len(relevant), k)
 
 
 def best_ranks(ranks: Sequence[int], turns: int, pictures: int) -> NDArray[np.int64]:
-    """The target's best rank so far at each of `turns` turns. It stays when a search ends; with no turn, it is last."""
+    """The target's best rank so far, at each turn. A finished search keeps its rank, and an empty one ranks last."""
     return np.minimum.accumulate([*ranks, *[pictures] * (turns - len(ranks))])
 
 
@@ -29,7 +29,7 @@ def bri(best: NDArray[np.int64]) -> float:
 
 
 def worst_bri(pictures: int) -> float:
-    """The most that BRI can be: that of a target which stays last among so many pictures."""
+    """The highest possible BRI, which is that of a target that always ranks last."""
     return float(np.log(pictures))
 
 

@@ -1,4 +1,4 @@
-"""95% intervals and tests, for user studies and benchmarks alike. What the data cannot say is NaN."""
+"""95% intervals and significance tests, for user studies and benchmarks. A figure that needs more data is NaN."""
 
 import math
 import warnings
@@ -17,6 +17,8 @@ Values = NDArray[np.float64]
 
 
 class Estimate(NamedTuple):
+    """A mean with its 95% interval."""
+
     n: int
     mean: float
     sd: float
@@ -25,6 +27,8 @@ class Estimate(NamedTuple):
 
 
 class Comparison(NamedTuple):
+    """A difference between two means, with its 95% interval and its tests."""
+
     n: int
     difference: float = math.nan
     low: float = math.nan
@@ -32,12 +36,12 @@ class Comparison(NamedTuple):
     t: float = math.nan
     df: float = math.nan
     p: float = math.nan
-    effect: float = math.nan
-    p_ranks: float = math.nan
+    effect: float = math.nan  # Cohen's dz or Hedges's g
+    p_ranks: float = math.nan  # of Wilcoxon's or the Mann-Whitney test
 
 
 def estimate(values: Values, least: float = -math.inf, most: float = math.inf) -> Estimate:
-    """The mean with Student's 95% interval, cut to the values that the measure can take."""
+    """The mean with Student's 95% interval, clipped to the values that the measure can take."""
     n, mean = len(values), float(values.mean())
     sd = float(values.std(ddof=1)) if n > 1 else math.nan
     if not sd > 1e-9:  # six successes out of six do not make an interval from 100 to 100
@@ -46,7 +50,7 @@ def estimate(values: Values, least: float = -math.inf, most: float = math.inf) -
 
 
 def paired(a: Values, b: Values, span: float = math.inf) -> Comparison:
-    """The paired t-test, Cohen's dz and Wilcoxon's signed-rank test. No difference can pass the measure's `span`."""
+    """The paired t-test, Cohen's dz and Wilcoxon's signed-rank test. The interval is clipped to ±`span`."""
     differences = np.round(a - b, 9)  # or 2/3 - 1/3 and 1 - 2/3 would not be a tie
     if len(a) < 2 or not differences.any():
         return Comparison(len(a), differences.mean() if len(a) else math.nan)
@@ -59,7 +63,7 @@ def paired(a: Values, b: Values, span: float = math.inf) -> Comparison:
 
 
 def unpaired(a: Values, b: Values, span: float = math.inf) -> Comparison:
-    """Welch's t-test, Hedges's g and the Mann-Whitney test. No difference can pass the measure's `span`."""
+    """Welch's t-test, Hedges's g and the Mann-Whitney test. The interval is clipped to ±`span`."""
     a, b, n = np.round(a, 9), np.round(b, 9), len(a) + len(b)
     if min(len(a), len(b)) < 2:
         return Comparison(n, a.mean() - b.mean() if len(a) and len(b) else math.nan)
@@ -74,9 +78,9 @@ def unpaired(a: Values, b: Values, span: float = math.inf) -> Comparison:
 
 
 def grouped_estimate(values: Values, groups: Sequence[str], most: float) -> Estimate:
-    """The mean over queries, from 0 to `most`, with an interval that allows for those of one group being alike.
+    """The mean of a score from 0 to `most`, with an interval that allows for dependence within each group.
 
-    A rate of successes gets Wilson's interval, for as many independent queries as would have the same standard error.
+    A success rate gets Wilson's interval, for the number of independent queries that would give the same error.
     """
     n, mean, fit = len(values), float(values.mean()), _fitted_mean(values, groups)
     low, high = np.clip(fit.conf_int()[0], 0, most) if fit else (math.nan, math.nan)
@@ -91,7 +95,7 @@ def grouped_estimate(values: Values, groups: Sequence[str], most: float) -> Esti
 def grouped_paired(differences: Values, groups: Sequence[str], span: float) -> Comparison:
     """The paired t-test over queries, with errors clustered by group.
 
-    Successes of independent queries get McNemar's exact test instead.
+    A success rate over independent queries gets the p-value of McNemar's exact test instead.
     """
     n, fit = len(differences), _fitted_mean(differences, groups)
     test = Comparison(n, float(differences.mean()) if n else math.nan)
@@ -109,7 +113,10 @@ def holm(p: Values) -> Values:
 
 
 def _wilcoxon(differences: Values) -> float:
-    """Exact for small samples. With ties, scipy's own route ranks all 2ⁿ sign patterns, which takes seconds."""
+    """The p-value of Wilcoxon's signed-rank test, which is exact for small samples.
+
+    Those are ranked once here. With ties, `stats.wilcoxon` ranks each of the 2ⁿ sign patterns, which takes seconds.
+    """
     if not 1 < len(differences) <= 13:
         return float(stats.wilcoxon(differences).pvalue)
     signed = np.sign(differences) * stats.rankdata(abs(differences))
@@ -117,7 +124,7 @@ def _wilcoxon(differences: Values) -> float:
 
 
 def _fitted_mean(values: Values, groups: Sequence[str]) -> Any:
-    """The mean as a regression with errors clustered by group; None if the groups are too few or too alike to say."""
+    """Fits the mean with errors clustered by group. Returns None for a single group, or if the groups do not vary."""
     if len(set(groups)) < 2:
         return None
     codes = np.unique(groups, return_inverse=True)[1]

@@ -1,4 +1,4 @@
-"""A study's log as a benchmark: what participants typed, with the picture that each had on screen as they typed it."""
+"""Reads a study's log as a benchmark: each typed request, with the picture that was on screen at the time."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,28 +10,28 @@ from scenehop.evaluation.benchmark import BenchmarkQuery
 from scenehop.json_input import JsonFile
 from scenehop.replay import Turns
 
-_EVENTS = "data/events", "pilot/events", "events", "."  # below the folder given; real participants come first
+_EVENT_FOLDERS = "data/events", "pilot/events", "events", "."  # below the folder given; real participants come first
 
 
 def log_files(path: Path) -> list[Path]:
-    """One log for each participant: from a study's folder, its data/ or pilot/, or a single file."""
+    """Finds each participant's log. `path` is a study's folder, its data/ or pilot/ folder, or a single log."""
     if path.is_file():
         return [path]
-    for place in _EVENTS:
+    for place in _EVENT_FOLDERS:
         if files := sorted((path / place).glob("[!.]*.jsonl")):
             return files
     raise ScenehopError(f"{path} is a folder, but holds no study's log.")
 
 
 def study_gallery(path: Path) -> Path | None:
-    """The pictures of the study that a path belongs to."""
+    """Finds the gallery of the study that a path belongs to."""
     folders = [path.absolute(), *path.absolute().parents[:3]]
     places = (folder / "frozen" / "pictures" for folder in folders)
     return next((place for place in places if place.is_dir()), None)
 
 
 def logged_queries(path: Path) -> Iterator[BenchmarkQuery]:
-    """A query for each search in which something was typed, and a round for each request."""
+    """Yields a query for each search in which something was typed, with a round for each request."""
     searches: dict[tuple[str, int], list[dict[str, Any]]] = defaultdict(list)
     try:
         for event in _events(path):
@@ -57,7 +57,7 @@ def _events(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def _rounds(events: Sequence[dict[str, Any]]) -> tuple[Turns, ...]:
-    """The typed requests that stood as each was made. Clicks are left out, and going back forgets what came after."""
+    """Makes a round for each typed request, which holds the dialogue up to it, without clicks or undone turns."""
     made: list[tuple[str | None, str] | None] = []  # None for a click
     standing, rounds = 0, []
     for event in events:

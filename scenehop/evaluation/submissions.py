@@ -1,4 +1,4 @@
-"""The files that CIRR's and CIRCO's test servers take."""
+"""Makes the submission files for CIRR's and CIRCO's test servers."""
 
 import json
 import re
@@ -9,17 +9,17 @@ from scenehop.errors import ScenehopError
 from scenehop.evaluation import names
 from scenehop.evaluation.benchmark import Answer, Benchmark, Protocol
 
-SERVED = Protocol.CIRR, Protocol.CIRCO
+WITH_TEST_SERVER = Protocol.CIRR, Protocol.CIRCO
 _CIRR_VERSION = "rc2"  # the only one that its server scores
 _SUBSET_DEPTH = 3
 
 
 def submission_files(benchmark: Benchmark, system: str, answers: Sequence[Answer | None]) -> dict[str, str]:
-    """One system's files, by name."""
+    """Returns the content of each of one system's files, by file name."""
     answered = {query.id: answer for query, answer in zip(benchmark.queries, answers, strict=True) if answer}
     files: dict[str, dict[str, Any]]
     if benchmark.protocol is Protocol.CIRCO:
-        files = {"circo": {query: [_number(benchmark, id) for id in each.top] for query, each in answered.items()}}
+        files = {"circo": {query: [_coco_number(benchmark, id) for id in each.top] for query, each in answered.items()}}
     else:
         lists = {
             "recall": {query: each.top for query, each in answered.items()},
@@ -35,7 +35,7 @@ def submission_files(benchmark: Benchmark, system: str, answers: Sequence[Answer
     return {f"{prefix}-{name}.json": json.dumps(content, separators=(",", ":")) for name, content in files.items()}
 
 
-def _number(benchmark: Benchmark, id: str) -> int:
+def _coco_number(benchmark: Benchmark, id: str) -> int:
     if (number := names.coco_number(benchmark.names.get(id, id))) is None:
         raise ScenehopError(f"CIRCO's server wants COCO's numbers, and the gallery's {id!r} has none.")
     return number

@@ -17,8 +17,8 @@ from scenehop.editor.programs.generator import ProgramGenerator, tokenise
 from scenehop.editor.programs.language import read
 from scenehop.editor.programs.training import REWARDS, Episode
 from scenehop.errors import ScenehopError
-from scenehop.evaluation.shapes import lessons
-from scenehop.evaluation.shapes.benchmark import Seen, evaluate, table
+from scenehop.evaluation.shapes import generator_training
+from scenehop.evaluation.shapes.benchmark import ParsedBenchmark, evaluate, table
 from scenehop.evaluation.shapes.queries import QUERY_KINDS, generate
 from scenehop.language.shapes import KIND
 from scenehop.scenes.shapes import world
@@ -26,10 +26,12 @@ from scenehop.scenes.shapes.render import render
 
 
 @pytest.fixture(scope="module", params=["css", "crir"])
-def seen(request, tmp_path_factory):
-    """A benchmark seen by a parser that never errs."""
+def parsed(request, tmp_path_factory):
+    """A benchmark read by a parser that never errs."""
     benchmark = generate(request.param, "test", 3, 600)
-    return Seen(benchmark, [scene.things for scene in benchmark.pictures], tmp_path_factory.mktemp("seen") / "gallery")
+    return ParsedBenchmark(
+        benchmark, [scene.things for scene in benchmark.pictures], tmp_path_factory.mktemp("parsed") / "gallery"
+    )
 
 
 @pytest.mark.parametrize(("name", "checksum"), [("css", 3123604373), ("crir", 3879120751)])
@@ -48,17 +50,17 @@ def test_splits_and_seeds_share_no_scene():
     assert max(Counter(scene.things for split in splits for scene in split.pictures).values()) == 1
 
 
-def test_kinds_and_actions_are_balanced_and_the_gallery_has_the_papers_proportions(seen):
-    benchmark = seen.benchmark
+def test_kinds_and_actions_are_balanced_and_the_gallery_has_the_papers_proportions(parsed):
+    benchmark = parsed.benchmark
     kinds = QUERY_KINDS[benchmark.name]
     assert Counter(query.kind for query in benchmark.queries) == dict.fromkeys(kinds, 600 // len(kinds))
     assert set(Counter(query.program.action for query in benchmark.queries).values()) == {200}
     assert len(benchmark.pictures) == {"css": 700, "crir": 680}[benchmark.name]
 
 
-def test_each_request_points_at_one_thing_and_needs_all_its_relations(seen):
-    for query in seen.benchmark.queries:
-        engine, program = Engine(seen.graph(query.source)), query.program
+def test_each_request_points_at_one_thing_and_needs_all_its_relations(parsed):
+    for query in parsed.benchmark.queries:
+        engine, program = Engine(parsed.graph(query.source)), query.program
         change = engine.run(program, [])
         assert engine.run(read(query.labelled.modules), []) == change
         assert all(
@@ -71,29 +73,31 @@ def test_each_request_points_at_one_thing_and_needs_all_its_relations(seen):
                 assert engine.run(fewer, []).objects.bit_count() > 1
 
 
-def test_the_shortlist_and_rerank_find_a_right_picture_for_every_right_program(seen):
-    for query in seen.benchmark.queries:
-        assert seen.benchmark.satisfies(seen.hit(query.source, query.labelled.modules), query), query.labelled.request
+def test_the_shortlist_and_rerank_find_a_right_picture_for_every_right_program(parsed):
+    for query in parsed.benchmark.queries:
+        assert parsed.benchmark.satisfies(parsed.first_hit(query.source, query.labelled.modules), query), (
+            query.labelled.request
+        )
 
 
-def test_a_picture_satisfies_a_request_exactly_when_it_lies_at_distance_zero(seen):
-    for query in seen.benchmark.queries[:90]:
-        engine = Engine(seen.graph(query.source))
+def test_a_picture_satisfies_a_request_exactly_when_it_lies_at_distance_zero(parsed):
+    for query in parsed.benchmark.queries[:90]:
+        engine = Engine(parsed.graph(query.source))
         edited = engine.apply(engine.run(query.program, []))
-        assert seen.benchmark.satisfies(query.target, query) and not seen.benchmark.satisfies(query.source, query)
+        assert parsed.benchmark.satisfies(query.target, query) and not parsed.benchmark.satisfies(query.source, query)
         for sibling in range(max(0, query.target - 8), query.target + 8):
-            assert seen.benchmark.satisfies(sibling, query) == (seen.distance(edited, sibling) < 1e-5)
+            assert parsed.benchmark.satisfies(sibling, query) == (parsed.distance(edited, sibling) < 1e-5)
 
 
-def test_the_reward_is_one_less_the_papers_edit_distance(seen):
+def test_the_reward_is_one_less_the_papers_edit_distance(parsed):
     """Against trying every way to pair the objects of a wrongly made-over graph with the target's."""
-    attribute, partial = {"css": 1 / 3, "crir": 1 / 4}[seen.benchmark.name], 0
-    small = [query for query in seen.benchmark.queries if len(seen.graph(query.source).objects) <= 5]
+    attribute, partial = {"css": 1 / 3, "crir": 1 / 4}[parsed.benchmark.name], 0
+    small = [query for query in parsed.benchmark.queries if len(parsed.graph(query.source).objects) <= 5]
     for n, query in enumerate([query for query in small if query.program.action == "make"][:28]):
-        source, target = seen.graph(query.source), seen.graph(query.target)
+        source, target = parsed.graph(query.source), parsed.graph(query.target)
         value = [label for label, kind in KIND.items() if kind in ("colour", "shape", "size")][n % 13]
         modules = ("make", f"filter_colour[{source.objects[0].attributes[1]}]", f"into[{value}]")
-        episode = Episode("", source, lambda graph, query=query: seen.distance(graph, query.target))
+        episode = Episode("", source, lambda graph, query=query: parsed.distance(graph, query.target))
         edited, costs = episode.engine.apply(episode.engine.change(modules)), []
         for images in permutations(target.objects):
             pairs = list(zip(edited.objects, images, strict=True))
@@ -108,12 +112,14 @@ def test_the_reward_is_one_less_the_papers_edit_distance(seen):
 
 
 def test_the_ged_reward_teaches_what_a_few_labels_do_not(tmp_path, monkeypatch):
-    monkeypatch.setattr(lessons, "PRETRAINING", 120)
-    monkeypatch.setattr(lessons, "CHECKED", 300)
-    monkeypatch.setattr(lessons, "CHECKS", 1)
+    monkeypatch.setattr(generator_training, "PRETRAINING_STEPS", 120)
+    monkeypatch.setattr(generator_training, "VALIDATION_QUERIES", 300)
+    monkeypatch.setattr(generator_training, "CURVE_POINTS", 1)
     benchmark = generate("css", "train", 0, 900)
-    seen = Seen(benchmark, [scene.things for scene in benchmark.pictures], tmp_path / "gallery")
-    before, after = (progress.right for progress in lessons.learn(seen, "ged", seed=0, steps=250))
+    parsed = ParsedBenchmark(benchmark, [scene.things for scene in benchmark.pictures], tmp_path / "gallery")
+    before, after = (
+        progress.right for progress in generator_training.train_on_benchmark(parsed, "ged", seed=0, steps=250)
+    )
     assert before < 90 and after > before + 10
 
 
@@ -139,8 +145,8 @@ def test_padding_does_not_change_a_program():
 
 
 def test_one_command_trains_a_generator_that_can_be_measured(tmp_path, monkeypatch):
-    monkeypatch.setattr(lessons, "CHECKED", 30)
-    monkeypatch.setattr(lessons, "PRETRAINING", 60)
+    monkeypatch.setattr(generator_training, "VALIDATION_QUERIES", 30)
+    monkeypatch.setattr(generator_training, "PRETRAINING_STEPS", 60)
     train_shapes.add_parts((parser := argparse.ArgumentParser()).add_subparsers())
     out = tmp_path / "new" / "css.safetensors"
     arguments = parser.parse_args(["css", "--out", str(out), "--steps", "2", "--queries", "90"])

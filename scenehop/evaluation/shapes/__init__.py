@@ -1,1 +1,1 @@
-"""The CSS and CRIR benchmarks of the shapes world, and the training of its parser and program generators."""
+"""Generates and scores the CSS and CRIR benchmarks, and trains the shapes world's parser and program generators."""

@@ -1,6 +1,6 @@
-"""Recall@1 on CSS and CRIR, from pixels: parse, generate the program, modify the graph, shortlist, rerank.
+"""Measures Recall@1 on CSS and CRIR from pixels: parse, generate the program, modify the graph, shortlist, rerank.
 
-The generator's truth is read only to render the pictures and to judge the hits.
+The true scenes are used only to render the pictures and to judge the hits.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from scenehop.editor.programs import WEIGHTS
 from scenehop.editor.programs.engine import Change, Engine
 from scenehop.editor.programs.generator import ProgramGenerator, tokenise
 from scenehop.errors import ScenehopError
-from scenehop.evaluation.shapes.queries import QUERY_KINDS, SIZES, VIEWS, Benchmark, generate
+from scenehop.evaluation.shapes.queries import QUERY_KINDS, SIZES, VIEWS, ShapesBenchmark, generate
 from scenehop.gallery.store import Picture, Store, write
 from scenehop.graph import Graph
 from scenehop.retrieval.query import Query
@@ -28,10 +28,10 @@ from scenehop.scenes.shapes import world
 from scenehop.scenes.shapes.parser import Parser
 
 
-class Seen:
-    """A benchmark whose pictures have gone through the scene graph generation engine into a gallery."""
+class ParsedBenchmark:
+    """A benchmark whose pictures have been parsed and stored as a searchable gallery."""
 
-    def __init__(self, benchmark: Benchmark, things: Sequence[Sequence[world.Thing]], folder: Path) -> None:
+    def __init__(self, benchmark: ShapesBenchmark, things: Sequence[Sequence[world.Thing]], folder: Path) -> None:
         self.benchmark, self.things = benchmark, things
         # Ties go to the earlier picture, so the gallery's order must say nothing about which is a target.
         order = Random(0).sample(range(len(things)), len(things))
@@ -46,8 +46,8 @@ class Seen:
     def distance(self, graph: Graph, picture: int) -> float:
         return float(self._searcher.distances(Query(graph), np.array([self._searcher.store.row(str(picture))]))[0])
 
-    def hit(self, source: int, modules: Sequence[str]) -> int:
-        """The picture nearest to what a program makes of another."""
+    def first_hit(self, source: int, modules: Sequence[str]) -> int:
+        """Runs a program on a picture's graph, and returns the picture that is nearest to the result."""
         engine = Engine(self.graph(source))
         if (key := (source, engine.change(modules))) not in self._hits:
             self._hits[key] = int(self._searcher.search(Query(engine.apply(key[1])), k=1)[0].id)
@@ -55,47 +55,55 @@ class Seen:
 
 
 @contextmanager
-def seeing(benchmark: Benchmark, parser: Parser) -> Iterator[Seen]:
+def parse_benchmark(benchmark: ShapesBenchmark, parser: Parser) -> Iterator[ParsedBenchmark]:
+    """Parses a benchmark's pictures into a temporary gallery."""
     things = tqdm(parser.see(benchmark.pictures), "Parsing", len(benchmark.pictures), leave=False, disable=None)
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # Windows cannot delete what is still mapped
-        yield Seen(benchmark, list(things), Path(folder) / "benchmark.gallery")
+        yield ParsedBenchmark(benchmark, list(things), Path(folder) / "benchmark.gallery")
 
 
 def evaluate(name: str, seed: int = 0, queries: int | None = None, weights: Path | None = None) -> dict[str, Any]:
-    """`queries=None` is the paper's number. `weights` is a program generator to measure instead of the shipped one."""
+    """Generates a benchmark's test split, and scores a program generator on it.
+
+    By default there are as many queries as in the paper, and the generator is the shipped one.
+    """
     if name not in SIZES:
         raise ScenehopError(f"There is no shapes benchmark {name!r}. There are {' and '.join(SIZES)}.")
     generator = ProgramGenerator.load(Path(weights or WEIGHTS / f"{name}.safetensors"))
-    with seeing(generate(name, "test", seed, queries), Parser.load()) as seen:
-        return {"benchmark": name, "seed": seed} | score(seen, generator)
+    with parse_benchmark(generate(name, "test", seed, queries), Parser.load()) as parsed:
+        return {"benchmark": name, "seed": seed} | score(parsed, generator)
 
 
-def score(seen: Seen, generator: ProgramGenerator) -> dict[str, Any]:
-    """In per cent. Any picture that satisfies a request is right; `strict` accepts only the generated target."""
-    benchmark = seen.benchmark
+def score(parsed: ParsedBenchmark, generator: ProgramGenerator) -> dict[str, Any]:
+    """Returns Recall@1 in per cent, overall and for each kind of query.
+
+    Any picture that satisfies a request counts as right. The `strict` figure accepts only the generated target.
+    """
+    benchmark = parsed.benchmark
     programs = generator.generate([tokenise(query.labelled.request) for query in benchmark.queries])
-    marks = []
+    outcomes = []
     for query, modules in zip(tqdm(benchmark.queries, "Searching", leave=False, disable=None), programs, strict=True):
-        hit = seen.hit(query.source, modules)
-        marks.append((query.kind, benchmark.satisfies(hit, query), hit == query.target))
+        hit = parsed.first_hit(query.source, modules)
+        outcomes.append((query.kind, benchmark.satisfies(hit, query), hit == query.target))
 
     def recalls(kinds: Sequence[str]) -> dict[str, Any]:
-        chosen = [(right, strict) for kind, right, strict in marks if kind in kinds]
+        chosen = [(right, strict) for kind, right, strict in outcomes if kind in kinds]
         right, strict = (round(100 * sum(column) / len(chosen), 3) for column in zip(*chosen, strict=True))
         return {"queries": len(chosen), "recall_at_1": right, "strict": strict}
 
     kinds, view = QUERY_KINDS[benchmark.name], VIEWS[benchmark.name]
     exact = [
-        world.same_graph(one, scene.things, view) for one, scene in zip(seen.things, benchmark.pictures, strict=True)
+        world.same_graph(one, scene.things, view) for one, scene in zip(parsed.things, benchmark.pictures, strict=True)
     ]
     return recalls(kinds) | {
         "pictures": len(exact),
         "graphs_exact": round(100 * sum(exact) / len(exact), 3),
-        "kinds": {kind: recalls([kind]) for kind in kinds if any(mark[0] == kind for mark in marks)},
+        "kinds": {kind: recalls([kind]) for kind in kinds if any(outcome[0] == kind for outcome in outcomes)},
     }
 
 
 def table(result: dict[str, Any]) -> str:
+    """Formats the result of `evaluate` for the terminal."""
     columns = {**result["kinds"], "overall": result}
     rows = [
         ["", *columns],

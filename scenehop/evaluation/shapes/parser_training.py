@@ -1,4 +1,4 @@
-"""Training the scene graph generation engine on scenes that are rendered as it goes."""
+"""Trains the shapes parser, the paper's scene graph generation engine, on scenes that are rendered as it goes."""
 
 from __future__ import annotations
 
@@ -22,15 +22,15 @@ from scenehop.scenes.shapes.render import render
 from scenehop.scenes.shapes.world import ATTRIBUTES, Scene
 
 STEPS = 5400
-FRESH = 16  # new pictures in a step, beside twice as many recent ones: rendering costs half as much as learning
-MOST = 14  # things in a scene
-SPREAD = 0.75  # in cells, of the nearness around a thing's middle
-EMPHASIS = {"shape": 3}  # nearly every mistake is the shape of a small thing
+NEW_PICTURES = 16  # in each step, beside twice as many reused ones: rendering costs half as much as learning
+MOST_THINGS = 14  # in a scene
+SPREAD = 0.75  # the standard deviation, in cells, of the target heat map around a thing's middle
+LOSS_WEIGHTS = {"shape": 3}  # nearly every mistake is the shape of a small thing
 RATE, WARM_UP = 8e-3, 20
 
 
 class Batches(Dataset[tuple[Tensor, Tensor]]):
-    """Pictures, with [FRESH, MOST, 6] truths: each thing's row, column and four labels."""
+    """Renders each step's pictures, with truths [pictures, MOST_THINGS, 6]: a thing's row, column and 4 labels."""
 
     def __init__(self, seed: int, steps: int) -> None:
         self.seed, self.steps = seed, steps
@@ -40,8 +40,8 @@ class Batches(Dataset[tuple[Tensor, Tensor]]):
 
     def __getitem__(self, step: int) -> tuple[Tensor, Tensor]:
         random = Random(f"parser {self.seed} {step}")
-        scenes = [_scene(random) for _ in range(FRESH)]
-        truths = np.full((FRESH, MOST, 6), -100, np.float32)  # an unused row lies far outside the picture
+        scenes = [_scene(random) for _ in range(NEW_PICTURES)]
+        truths = np.full((NEW_PICTURES, MOST_THINGS, 6), -100, np.float32)  # an unused row lies far outside the picture
         for scene, rows in zip(scenes, truths, strict=True):
             for thing, row in zip(scene.things, rows, strict=False):
                 row[:] = *middle(thing), *(LABELS[kind].index(getattr(thing, kind)) for kind in ATTRIBUTES)
@@ -49,14 +49,14 @@ class Batches(Dataset[tuple[Tensor, Tensor]]):
 
 
 def _scene(random: Random) -> Scene:
-    """Mostly crowds: they cost little more than an empty floor, and are rich in small and half-hidden things."""
+    """Draws a random scene. Most are crowded, which costs little more and gives many small and half-hidden things."""
     if random.random() < 0.8:
-        return world.lit(world.free_things(random, random.randint(9, MOST), margin=0), random)
+        return world.lit(world.free_things(random, random.randint(9, MOST_THINGS), margin=0), random)
     return world.lit(world.grid_things(random, random.randint(1, 7)), random)
 
 
 def loss(outputs: Tensor, truths: Tensor) -> Tensor:
-    """Every cell learns how near the nearest middle is; those that are near learn where it is, and of what."""
+    """The detection loss. Every cell predicts its nearness to a thing, and near cells also its offset and labels."""
     pictures, rows, columns, _ = outputs.shape
     cells = torch.cartesian_prod(*(torch.arange(n, device=outputs.device) for n in (rows, columns)))
     squares, nearest = (truths[:, None, :, :2] - cells[None, :, None]).square().sum(-1).min(-1)
@@ -68,14 +68,14 @@ def loss(outputs: Tensor, truths: Tensor) -> Tensor:
     near, truth = outputs[picture, cell], truths[picture, nearest[picture, cell]]
     errors = F.smooth_l1_loss(near[:, 1:3], truth[:, :2] - cells[cell], reduction="none", beta=0.1).sum(1) / 2
     for n, part in enumerate(SCORES):
-        errors = errors + EMPHASIS.get(ATTRIBUTES[n], 1) * F.cross_entropy(
+        errors = errors + LOSS_WEIGHTS.get(ATTRIBUTES[n], 1) * F.cross_entropy(
             near[:, part], truth[:, 2 + n].long(), reduction="none"
         )
     return (total + (errors * nearness[picture, cell]).sum()) / pictures
 
 
 class Training:
-    """Muon for the inner convolutions and AdamW for the rest. A run is short, and Muon gets further in it."""
+    """A parser with its optimisers: Muon for the inner convolutions, as it learns faster, and AdamW for the rest."""
 
     def __init__(self, seed: int, steps: int) -> None:
         torch.manual_seed(seed)
@@ -91,6 +91,7 @@ class Training:
         )
 
     def step(self, number: int, fresh: Sequence[Tensor]) -> Tensor:
+        """Takes one step on the fresh batch and two recent ones, and returns the loss."""
         self.recent.append([part.to(self.device) for part in fresh])
         pixels, truths = map(torch.cat, zip(self.recent[-1], *self.random.choices(self.recent, k=2), strict=True))
         value = loss(self.parser(pixels), truths)
@@ -106,11 +107,12 @@ class Training:
 
 
 def _matrix(kernel: Tensor) -> Tensor:
-    """A channels-last kernel as the matrix that Muon wants, in the same memory."""
+    """Views a channels-last kernel as the matrix that Muon needs, without copying it."""
     return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
 
 
 def train(seed: int = 0, steps: int = STEPS) -> Parser:
+    """Trains a new parser from random weights."""
     training = Training(seed, steps)
     workers = min(8, (os.cpu_count() or 1) // 2) if training.device.type == "cuda" else 0
     for number, fresh in enumerate(DataLoader(Batches(seed, steps), batch_size=None, num_workers=workers)):

@@ -1,4 +1,4 @@
-"""The CSS and CRIR benchmarks, regenerated as sections 4 and 5 of "Graph Edit Distance Reward" describe them.
+"""Generates the CSS and CRIR benchmarks, as sections 4 and 5 of "Graph Edit Distance Reward" describe them.
 
 Queries come in families that share one base scene. The gallery holds the base and every sibling's picture, all one
 edit apart, so an edit of the wrong object or attribute finds the wrong picture.
@@ -24,28 +24,32 @@ from scenehop.scenes.shapes.world import Scene, Things
 SIZES = {"css": 6000, "crir": 22_500}
 VIEWS = {"css": world.CSS, "crir": world.CRIR}
 QUERY_KINDS = {"css": ACTIONS, "crir": tuple(KINDS)}
-WITH_CELL = 0.85  # the share of CSS's requests that name a cell
+SHARE_WITH_CELL = 0.85  # the share of CSS's requests that name a cell
 
 Member = tuple[str, Program, Things]  # a query's kind, its program, and the scene that differs from the base
 
 
 @dataclass(frozen=True, slots=True)
-class Query:
+class ShapesQuery:
+    """One request, with its program and the pictures before and after it."""
+
     kind: str
-    source: int  # places in the benchmark's pictures
+    source: int  # this and `target` are indexes into the benchmark's pictures
     target: int
     program: Program
     labelled: Labelled
 
 
 @dataclass(frozen=True, slots=True)
-class Benchmark:
+class ShapesBenchmark:
+    """One split of CSS or CRIR."""
+
     name: str
     pictures: list[Scene]
-    queries: list[Query]
+    queries: list[ShapesQuery]
 
-    def satisfies(self, picture: int, query: Query) -> bool:
-        """Whether a picture truly is what a query asks for. Only an add leaves anything open."""
+    def satisfies(self, picture: int, query: ShapesQuery) -> bool:
+        """Whether a picture's true scene satisfies a query. Several different scenes can satisfy an addition."""
         view, things = VIEWS[self.name], self.pictures[picture].things
         if query.program.action != "add":
             return world.same_graph(things, self.pictures[query.target].things, view)
@@ -60,15 +64,18 @@ class Benchmark:
         return False
 
 
-def generate(name: str, split: str, seed: int, size: int | None = None) -> Benchmark:
-    """Each split and seed has scenes of its own. A smaller benchmark is the start of a larger one."""
+def generate(name: str, split: str, seed: int, size: int | None = None) -> ShapesBenchmark:
+    """Generates a benchmark of `size` queries, by default as many as in the paper.
+
+    Each split and seed has its own scenes. A smaller benchmark is the beginning of a larger one.
+    """
     if size is not None and size < 1:
         raise ScenehopError("A benchmark needs at least one query.")
     random = Random(f"{name} {split} {seed}")
     wording = Wording(name, random)
     size = SIZES[name] if size is None else size
     pictures: list[Scene] = []
-    queries: list[Query] = []
+    queries: list[ShapesQuery] = []
     families = _css_families(random) if name == "css" else _crir_families(random)
     while len(queries) < size:
         things, members = next(families)
@@ -79,19 +86,20 @@ def generate(name: str, split: str, seed: int, size: int | None = None) -> Bench
             source, target = (
                 (len(pictures), base) if (name, program.action) == ("crir", "add") else (base, len(pictures))
             )
-            queries.append(Query(kind, source, target, program, Labelled.of(wording.say(program))))
+            queries.append(ShapesQuery(kind, source, target, program, Labelled.of(wording.say(program))))
             pictures.append(world.lit(changed, random))
-    return Benchmark(name, pictures, queries[:size])
+    return ShapesBenchmark(name, pictures, queries[:size])
 
 
-def _made_over(things: Things, n: int, kinds: tuple[str, ...], random: Random) -> tuple[str, Things]:
+def _change_attribute(things: Things, n: int, kinds: tuple[str, ...], random: Random) -> tuple[str, Things]:
+    """Changes one attribute of thing `n` at random. Returns the new value and the new scene."""
     kind = random.choice(kinds)
     value = random.choice([label for label in LABELS[kind] if label != getattr(things[n], kind)])
     return value, (*things[:n], things[n].but(value), *things[n + 1 :])
 
 
 def _css_families(random: Random) -> Iterator[tuple[Things, list[Member]]]:
-    """Two to six things on the grid, and two queries of each action."""
+    """Yields base scenes of two to six things on the grid, each with two queries of each action."""
     while True:
         things = world.grid_things(random, random.randint(2, 6))
         engine = Engine(world.graph_of(things, world.CSS))
@@ -106,7 +114,8 @@ def _css_families(random: Random) -> Iterator[tuple[Things, list[Member]]]:
 
 
 def _css_query(things: Things, engine: Engine, action: str, random: Random) -> tuple[Program, Things]:
-    with_cell = random.random() < WITH_CELL
+    """Draws a program for an action, and returns it with the scene that it makes."""
+    with_cell = random.random() < SHARE_WITH_CELL
     if action == "add":
         taken = {thing.cell for thing in things}
         new = world.random_thing(random, random.choice([cell for cell in LABELS["cell"] if cell not in taken]))
@@ -117,12 +126,12 @@ def _css_query(things: Things, engine: Engine, action: str, random: Random) -> t
     head = reference[0] if reference else (*some_of(labels_of(engine, n), random), things[n].cell)
     if action == "remove":
         return Program(action, head), world.without(things, n)
-    value, changed = _made_over(things, n, ("size", "colour", "shape"), random)
+    value, changed = _change_attribute(things, n, ("size", "colour", "shape"), random)
     return Program(action, head, values=(value,)), changed
 
 
 def _crir_families(random: Random) -> Iterator[tuple[Things, list[Member]]]:
-    """Five to eight things, and 7.5 queries: five things are removed or added back, and the rest are makes."""
+    """Yields base scenes of five to eight things, each with five removals or additions and two or three changes."""
     kinds, asked = list(KINDS), Counter[str]()
     for family in count():
         plan = []
@@ -137,13 +146,14 @@ def _crir_families(random: Random) -> Iterator[tuple[Things, list[Member]]]:
 
 
 def _crir_members(things: Things, plan: list[tuple[str, str]], random: Random) -> list[Member] | None:
+    """Draws a query for each (action, kind) of the plan. Returns None if the scene does not allow one of them."""
     engine = Engine(world.graph_of(things, world.CRIR))
     members: list[Member] = []
     for action, kind in plan:
         for n in random.sample(range(len(things)), len(things)):
             value, changed = "", world.without(things, n)
             if action == "make":
-                value, changed = _made_over(things, n, world.ATTRIBUTES, random)
+                value, changed = _change_attribute(things, n, world.ATTRIBUTES, random)
             if any(changed == other for *_, other in members) or (value and not world.all_clear(changed)):
                 continue
             if action == "add":
