@@ -21,7 +21,7 @@ from PIL import Image
 from transformers import AutoImageProcessor, SiglipVisionModel
 
 from scenehop.models import siglip
-from scenehop.models.pretrained import best_device, fastest_dtype, fetch
+from scenehop.models.pretrained import SIGLIP, best_device, fastest_dtype, fetch
 from scenehop.scenes.photos import Indexer, parse_image
 
 BATCH = 8
@@ -38,8 +38,8 @@ def blow_up(sources: list[Path], folder: Path) -> list[Path]:
 def peer(files: list[Path], *, draft: bool) -> float:
     """transformers' usual way, batched and in the fastest precision. With `draft`, JPEG's cheap 1/8 decoding."""
     dtype = fastest_dtype(device := best_device())
-    model = siglip.pretrained(SiglipVisionModel, siglip.MODEL, dtype=dtype).to(device)
-    processor = AutoImageProcessor.from_pretrained(fetch(siglip.MODEL))
+    model = siglip.pretrained(SiglipVisionModel, SIGLIP, dtype=dtype).to(device)
+    processor = AutoImageProcessor.from_pretrained(fetch(SIGLIP))
 
     def embed(batch: list[Path]) -> None:
         images = [Image.open(file) for file in batch]

@@ -3,11 +3,13 @@
 import errno
 import logging
 import os
+import threading
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from scenehop.cache import cache_folder, is_writable
 from scenehop.errors import ScenehopError
@@ -16,12 +18,15 @@ if TYPE_CHECKING:
     import torch
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+SIGLIP = "google/siglip2-base-patch16-224"
 FILES = ["model.safetensors", "*config.json", "tokenizer*", "special_tokens_map.json", "vocab.txt"]
 LEAST_GPU_MEMORY = 2 << 30  # free bytes; the weights of the editor and the photo models take half of it
 
 _DISK_ERRORS = errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC
 _gpu_faults: dict[str, str] = {}  # by what could not use it
 _MODELS = "The models"
+_Model = TypeVar("_Model")
+_loading = threading.RLock()  # transformers' loading sets process-wide state
 
 
 def fetch(name: str) -> Path:
@@ -58,6 +63,17 @@ def _download(name: str, folder: Path) -> Path:
             f"The model {name} is not on this machine, and it could not be downloaded from huggingface.co. "
             f"Go online once and try again; after that Scenehop works offline. ({type(error).__name__})"
         ) from error
+
+
+def loaded_once(load: "Callable[[torch.device], _Model]") -> Callable[[], _Model]:
+    """Makes a loader run on first use, once for each device: on ZeroGPU the best one differs from call to call."""
+    cached = cache(load)
+
+    def locked() -> _Model:
+        with _loading:
+            return cached(best_device())
+
+    return locked
 
 
 def may_use_gpu() -> bool:

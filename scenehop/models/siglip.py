@@ -1,42 +1,22 @@
-"""SigLIP 2: embeddings of texts, of photos, and of any region of a photo. It knows nothing of names or graphs.
+"""SigLIP 2's vision tower: embeddings of photos, and of any region of a photo.
 
 The model pools its patches with one attention query. With that attention confined to a region, the same pass gives the
 region's embedding for a thousandth of the work.
 """
 
-import threading
-from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from PIL import Image
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from scenehop.errors import ScenehopError
-from scenehop.language import lexicon
-from scenehop.models.pretrained import best_device, fastest_dtype, fetch
+from scenehop.models.pretrained import SIGLIP, fastest_dtype, fetch, loaded_once
 
-MODEL = "google/siglip2-base-patch16-224"
 SIDE = 224  # in pixels, as the model was trained
-_TOKENS = 64  # the text tower reads its last position, so every text is padded to this
-
-_Model = TypeVar("_Model")
-_loading = threading.RLock()  # transformers' loading sets process-wide state
-
-
-def loaded_once(load: Callable[[torch.device], _Model]) -> Callable[[], _Model]:
-    """Once for each device: on ZeroGPU the best one differs from call to call."""
-    cached = cache(load)
-
-    def locked() -> _Model:
-        with _loading:
-            return cached(best_device())
-
-    return locked
 
 
 def pretrained(kind: Any, name: str | None, **options: Any) -> Any:
@@ -107,57 +87,9 @@ class Vision:
         return self.pool(patches, torch.ones(1, patches.scores.shape[1]))[0]
 
 
-class _PackedLinear(nn.Module):
-    """A bf16 layer whose weights are laid out for the CPU once, not on every call. One short text is a sixth faster."""
-
-    def __init__(self, layer: nn.Linear) -> None:
-        super().__init__()
-        self._weight, self._bias = torch.ops.mkldnn._reorder_linear_weight(layer.weight, _TOKENS), layer.bias
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self._weight, self._bias, "none", [], "")
-
-
-class Text:
-    def __init__(self, model: Any, tokenizer: Any, device: torch.device, dtype: torch.dtype) -> None:
-        self._model, self._tokenizer, self._device = model.to(device, dtype), tokenizer, device
-        layers = getattr(model, "text_model", model).encoder.layers
-        # Only the last position is read, so the last feed-forward block need not see the others.
-        layers[-1].mlp.register_forward_pre_hook(lambda _module, inputs: inputs[0][:, -1:])
-        if device.type == "cpu" and dtype == torch.bfloat16 and torch.backends.mkldnn.is_available():
-            for parent in list(layers.modules()):
-                for name, child in list(parent.named_children()):
-                    if isinstance(child, nn.Linear):
-                        setattr(parent, name, _PackedLinear(child))
-
-    @torch.inference_mode()
-    def embed(self, texts: Sequence[str]) -> Tensor:
-        """Unit embeddings [texts, width]."""
-        ids = torch.tensor([each.ids for each in self._tokenizer.encode_batch([text.lower() for text in texts])])
-        pieces = [self._model(piece.to(self._device)).pooler_output for piece in ids.split(16)]
-        return functional.normalize(torch.cat(pieces).float(), dim=-1).cpu()
-
-    def describe(self, phrases: Sequence[str], templates: Sequence[str]) -> NDArray[np.float32]:
-        """Each phrase's mean embedding over templates, in which {} is the phrase and {a} has its article too."""
-        texts = [each.format(phrase, a=lexicon.with_article(phrase)) for phrase in phrases for each in templates]
-        return functional.normalize(self.embed(texts).view(len(phrases), len(templates), -1).sum(1), dim=-1).numpy()
-
-
 @loaded_once
 def vision(device: torch.device) -> Vision:
     from transformers import SiglipVisionModel
 
     dtype = fastest_dtype(device)
-    return Vision(pretrained(SiglipVisionModel, MODEL, dtype=dtype), device, dtype)
-
-
-@loaded_once
-def text(device: torch.device) -> Text:
-    from tokenizers import Tokenizer
-    from transformers import SiglipTextModel
-
-    tokenizer = Tokenizer.from_file(str(fetch(MODEL) / "tokenizer.json"))
-    tokenizer.enable_truncation(_TOKENS)
-    tokenizer.enable_padding(length=_TOKENS)
-    dtype = fastest_dtype(device)
-    return Text(pretrained(SiglipTextModel, MODEL, dtype=dtype), tokenizer, device, dtype)
+    return Vision(pretrained(SiglipVisionModel, SIGLIP, dtype=dtype), device, dtype)

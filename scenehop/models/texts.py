@@ -42,10 +42,15 @@ def embed_texts(texts: Sequence[str], about: Mapping[str, Any] | None = None) ->
 
 def embed_name(name: str, about: Mapping[str, Any] | None = None) -> Vectors:
     """The unit embedding of a thing's name: the shipped one, or else the mean over a few sentences about it."""
-    if (vector := shipped_name(name, about)) is not None:
-        return vector
-    vector = embed_texts([each.format(name, a=lexicon.with_article(name)) for each in TEMPLATES], about).sum(axis=0)
-    return vector / np.linalg.norm(vector)
+    vector = shipped_name(name, about)
+    return embed_phrases([name], TEMPLATES, about)[0] if vector is None else vector
+
+
+def embed_phrases(phrases: Sequence[str], templates: Sequence[str], about: Mapping[str, Any] | None = None) -> Vectors:
+    """Each phrase's mean embedding over templates, in which {} is the phrase and {a} has its article too."""
+    texts = [each.format(phrase, a=lexicon.with_article(phrase)) for phrase in phrases for each in templates]
+    sums = embed_texts(texts, about).reshape(len(phrases), len(templates), -1).sum(axis=1)
+    return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 
 
 def shipped_name(name: str, about: Mapping[str, Any] | None = None) -> Vectors | None:
@@ -76,6 +81,6 @@ def ship(vectors: dict[str, Vectors]) -> None:
 def _through_the_model(texts: list[str], about: Mapping[str, Any]) -> Vectors:
     if model := embedder_of(about):
         return model.texts(texts)
-    from scenehop.models import siglip
+    from scenehop.models.siglip_text import text_tower
 
-    return siglip.text().embed(texts).numpy()
+    return text_tower().embed(texts).numpy()

@@ -14,7 +14,7 @@ from PIL import Image, ImageEnhance
 
 from scenehop import Gallery, Graph, Object, Picture, Session
 from scenehop.language import lexicon
-from scenehop.models import siglip, texts
+from scenehop.models import texts
 from scenehop.scenes.photos import Indexer, parse_upload
 from scenehop.scenes.photos.looks import Looks
 
@@ -52,7 +52,7 @@ def test_a_folder_becomes_graphs_that_can_be_searched(gallery, folder):
 
 
 def test_shipped_embeddings_are_the_text_towers_and_meet_the_pictures(folder):
-    assert siglip.text().describe(["pizza"], texts.TEMPLATES)[0] @ texts.embed_name("pizza") > 0.999
+    assert texts.embed_phrases(["pizza"], texts.TEMPLATES)[0] @ texts.embed_name("pizza") > 0.999
     ids = [*(f"{name}.png" for name in NAMES), "missing.png"]
     looks = np.array([each.look for each in Looks(folder).added(Picture(id, Graph()) for id in ids)])
     assert (looks @ texts.embed_name("margherita with pepperoni")).argmax() == 1 and not looks[3].any()

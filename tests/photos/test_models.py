@@ -11,6 +11,7 @@ from PIL import Image
 from scenehop.models import siglip
 from scenehop.models.pretrained import fastest_dtype
 from scenehop.models.siglip import Vision
+from scenehop.models.siglip_text import TextTower
 from scenehop.scenes.photos import detector, parser, vocabulary
 from scenehop.scenes.photos.detector import Detector
 
@@ -100,15 +101,19 @@ def test_cuda_parses_as_the_cpu_does(monkeypatch, tower, detr, fastest):
     assert np.allclose(*boxes, atol=0.05)
 
 
+@pytest.mark.parametrize("fastest", [False, True])
 @pytest.mark.parametrize("device", [CPU, pytest.param(CUDA, marks=needs_gpu)])
-def test_texts_are_embedded_as_the_plain_tower_does(device):
+def test_texts_are_embedded_as_the_plain_tower_does(device, fastest):
     from tokenizers import Tokenizer, models
 
     torch.manual_seed(0)
-    config = transformers.SiglipTextConfig(vocab_size=3, hidden_size=48, intermediate_size=16, num_hidden_layers=1)
-    model, tokenizer = transformers.SiglipTextModel(config).eval(), Tokenizer(models.WordLevel({"?": 0, "dog": 1}, "?"))
+    sizes = {"hidden_size": 128, "num_attention_heads": 2, "intermediate_size": 16, "max_position_embeddings": 8}
+    model = transformers.SiglipTextModel(transformers.SiglipTextConfig(vocab_size=3, num_hidden_layers=2, **sizes))
     with torch.no_grad():
-        plain = model(torch.tensor([[1], [0]]).repeat(1, 8) * torch.eye(8, dtype=torch.long)[0]).pooler_output
-    tokenizer.enable_padding(length=8)
-    ours = siglip.Text(model, tokenizer, device, fastest_dtype(device)).embed(["dog", "cat"])
-    assert (torch.cosine_similarity(ours, plain) > 0.999).all() and ours[0] @ ours[1] < 0.999
+        for each in model.eval().parameters():
+            each += 0.05 * torch.randn_like(each)  # or the biases and the norms would do nothing
+        plain = model(torch.tensor([[1], [0]]) * torch.eye(8, dtype=torch.long)[0]).pooler_output
+    weights, words = getattr(model, "text_model", model).state_dict(), models.WordLevel({"?": 0, "dog": 1}, "?")
+    tower = TextTower(weights, Tokenizer(words), device, fastest_dtype(device) if fastest else torch.float32)
+    ours = tower.embed(["Dog", "cat"])
+    assert (torch.cosine_similarity(ours, plain) > (0.999 if fastest else 0.99999)).all() and ours[0] @ ours[1] < 0.999

@@ -7,18 +7,18 @@ from collections import Counter
 from pathlib import Path
 
 from scenehop.language import lexicon
-from scenehop.models import siglip, texts
+from scenehop.models import texts
 from scenehop.scenes.photos import relations, vocabulary
 
 _CREDIT = "Counted by build.py in FACTUAL's training set (Li et al. 2023)."
 
 
 def embed() -> None:
-    text, names = siglip.text(), vocabulary.names()
+    names = vocabulary.names()
     wordings = {name: names[name].wording if name in names else name for name in [*vocabulary.columns(), "thing"]}
-    vectors = dict(zip(wordings, text.describe(list(wordings.values()), texts.TEMPLATES), strict=True))
+    vectors = dict(zip(wordings, texts.embed_phrases(list(wordings.values()), texts.TEMPLATES), strict=True))
     for topic, question in vocabulary.questions().items():
-        answers = text.describe(list(question.answers.values()), question.templates)
+        answers = texts.embed_phrases(list(question.answers.values()), question.templates)
         vectors |= {f"{topic}:{answer}": vector for answer, vector in zip(question.answers, answers, strict=True)}
     texts.ship(vectors)
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from PIL import Image
 from torch import nn
 
-from scenehop.models.pretrained import fastest_dtype, fetch
-from scenehop.models.siglip import loaded_once, pretrained
+from scenehop.models.pretrained import fastest_dtype, fetch, loaded_once
+from scenehop.models.siglip import pretrained
 
 MODEL = "facebook/detr-resnet-50"
 PIXELS = 640 * 480  # about what it is shown of a photo
