@@ -1,4 +1,4 @@
-"""How soon a photo that is copied into a large served folder can be searched, and how much is written for it.
+"""How soon a photo that is copied into a large served folder can be searched, and how soon a moved one can.
 
     python benchmarks/served_folder.py PHOTOS [--pictures 50000] [--new 5]
 
@@ -10,7 +10,9 @@ import shutil
 import statistics
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -44,6 +46,16 @@ def sizes(gallery: Path) -> dict[Path, int]:
     return {path: path.stat().st_size for path in gallery.glob("data-*/*")}
 
 
+def wait_for(source: Source, id: str, change: Callable[[], object]) -> float:
+    """Makes a change in an idle server's folder, and gives the seconds until that picture can be searched."""
+    time.sleep(5)
+    started = time.perf_counter()
+    change()
+    while id not in source.gallery():
+        time.sleep(0.02)
+    return time.perf_counter() - started
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("photos", type=Path)
@@ -56,19 +68,15 @@ def main() -> None:
         (source := Source("photos", gallery, indexer=Indexer(folder, gallery))).start()
         while source.is_busy:
             time.sleep(0.1)
-        seconds, before = [], sizes(gallery)
-        for photo in photos[BORROWED : BORROWED + args.new]:
-            time.sleep(5)
-            started = time.perf_counter()
-            shutil.copy(photo, folder)
-            while photo.name not in source.gallery():
-                time.sleep(0.02)
-            seconds.append(time.perf_counter() - started)
-        source.stop()
+        new, before = photos[BORROWED : BORROWED + args.new], sizes(gallery)
+        seconds = [wait_for(source, photo.name, partial(shutil.copy, photo, folder)) for photo in new]
         written = sum(size - before.get(path, 0) for path, size in sizes(gallery).items()) / len(seconds)
+        moving = wait_for(source, "moved.jpg", partial(shutil.move, folder / "0" / "IMG_0.jpg", folder / "moved.jpg"))
+        source.stop()
         whole = sum(path.stat().st_size for path in gallery.rglob("*") if path.is_file()) / len(source.gallery())
     print(f"Among {args.pictures:,} photos, a new one is searchable after {statistics.median(seconds):.1f} s", end=" ")
     print(f"(at most {max(seconds):.1f} s), and adds {written / 1000:.0f} kB to the arrays.")
+    print(f"A photo that is moved is searchable again after {moving:.1f} s.")
     print(f"A photo takes {whole / 1000:.0f} kB in the gallery, with the ledger.")
 
 

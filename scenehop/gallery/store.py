@@ -14,9 +14,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -165,6 +165,13 @@ class Store(Mapping[str, Graph]):
         return all(path.stat().st_nlink == 1 and not path.is_symlink() for path in data.iterdir())
 
 
+class Stored(NamedTuple):
+    """A picture in an open store. `write` copies it from the arrays, which is far quicker than writing a Picture."""
+
+    store: Store
+    row: int
+
+
 class UnknownPicture(ScenehopError, KeyError):
     __str__ = Exception.__str__  # KeyError's would quote the message
 
@@ -175,7 +182,7 @@ def size(item: Object) -> float:
     return max(area, 1e-4) ** 0.25
 
 
-def write(folder: Path, pictures: Iterable[Picture], about: Mapping[str, Any]) -> int:
+def write(folder: Path, pictures: Iterable[Picture | Stored], about: Mapping[str, Any]) -> int:
     """Replaces the gallery in `folder` with these pictures, and counts them. A failure leaves the old one whole."""
     with writing(folder):
         data = folder / f"data-{uuid.uuid4().hex}"
@@ -219,11 +226,18 @@ class _Writer:
         self._old_words = [len(each) for each in self._words]
         self._old = {name: self._length(name) for name in ("names", "attributes", "relations")}
 
-    def add(self, pictures: Iterable[Picture]) -> int:
-        pictures = iter(pictures)
-        while piece := list(islice(pictures, _PIECE)):
-            self._add_graphs(piece)
-            self._add_measures(piece)
+    def add(self, pictures: Iterable[Picture | Stored]) -> int:
+        def run(numbered: tuple[int, Picture | Stored]) -> tuple[Store, int] | None:
+            """The same for neighbours that were neighbours in one gallery, and None for new pictures."""
+            n, picture = numbered
+            return (picture.store, picture.row - n) if isinstance(picture, Stored) else None
+
+        for source, neighbours in groupby(enumerate(pictures), run):
+            while piece := list(islice(neighbours, _PIECE)):
+                self._add_graphs(new := [each for _, each in piece if isinstance(each, Picture)])
+                self._add_measures(new)
+                if source:
+                    self._copy(source[0], first := piece[0][0] + source[1], first + len(piece))
         if not self._ids:
             raise ScenehopError("There is no picture to index, so nothing was written.")
         for name in self._forms:
@@ -245,9 +259,7 @@ class _Writer:
 
     def _add_graphs(self, piece: list[Picture]) -> None:
         for picture in piece:
-            if picture.id in self._ids:
-                raise ScenehopError(f"Two pictures have the id {picture.id!r}.")
-            self._ids[picture.id] = None
+            self._add_id(picture.id)
             self._packer.add(picture.graph)
         packed = self._packer.take()
         packed = packed._replace(
@@ -276,6 +288,47 @@ class _Writer:
             if not name.isidentifier():
                 raise ScenehopError(f"An array's name must be one word, not {name!r}.")
             self._extend(**{_EXTRA + name: np.array([each.arrays[name] for each in piece if name in each.arrays])})
+
+    def _add_id(self, id: str) -> None:
+        if id in self._ids:
+            raise ScenehopError(f"Two pictures have the id {id!r}.")
+        self._ids[id] = None
+
+    def _copy(self, store: Store, first: int, last: int) -> None:
+        """Adds the rows `first:last` of a store, as the same bytes that their Pictures would give."""
+        for id in store.written_ids[first:last]:
+            self._add_id(id)
+
+        def span(starts: NDArray[np.int64], name: str) -> tuple[slice, NDArray[np.int64]]:
+            """What these starts cover of the store's array `name`, and where each item will end in ours."""
+            return slice(starts[0], starts[-1]), starts[1:] - starts[0] + self._length(name)
+
+        def renumbered(labels: NDArray[np.int32], kind: str) -> NDArray[np.int32]:
+            theirs, ours = getattr(store, kind), getattr(self._packer, kind)
+            return np.array([ours[theirs[label]] for label in labels.tolist()], np.int32)
+
+        packed = store.packed
+        objects, object_ends = span(packed.object_starts[first : last + 1], "names")
+        attributes, attribute_ends = span(packed.attribute_starts[objects.start : objects.stop + 1], "attributes")
+        relations, relation_ends = span(packed.relation_starts[first : last + 1], "relations")
+        info, info_ends = span(np.r_[store.info_ends[first - 1] if first else 0, store.info_ends[first:last]], "info")
+        triples = packed.relations[relations].copy()
+        triples[:, 1] = renumbered(triples[:, 1], "predicates")
+        names = renumbered(packed.names[objects], "names")
+        labels = renumbered(packed.attributes[attributes], "attributes")
+        measures = {"looks": store.looks, "presence": store.presence} | {_EXTRA + k: v for k, v in store.arrays.items()}
+        self._extend(
+            **Packed(object_ends, names, attribute_ends, labels, relation_ends, triples)._asdict(),
+            object_ids=store._object_ids[objects],
+            boxes=store.boxes[objects],
+            scores=store.scores[objects],
+            sizes=store.sizes[objects],
+            info=store.info_bytes[info],
+            info_ends=info_ends,
+            **{name: each[first:last] for name, each in measures.items() if each is not None},
+        )
+        for name, copied in ("names", names), ("attributes", labels), ("relations", triples):
+            self._old[name] += len(copied)  # the packer has not counted these
 
     def _length(self, name: str) -> int:
         return self._forms[name]["shape"][0] if name in self._forms else 0

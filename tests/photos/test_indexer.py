@@ -13,8 +13,10 @@ import pytest
 from shades import put
 
 from scenehop import Gallery, ScenehopError
+from scenehop.gallery.manifest import read_manifest
 from scenehop.scenes.photos import Indexer, Progress, indexer, vocabulary
 from scenehop.scenes.photos.folder import scan
+from scenehop.scenes.photos.ledger import Ledger
 
 
 def shades(folder):
@@ -79,6 +81,22 @@ def test_a_new_photo_is_added_without_writing_the_others_again(photos, parser, m
         assert shades(photos)[id] == shade
     assert parser.calls == [(4, True), (5, True)]
     assert old.is_stale() and len(old) == len(old.looks) == 3
+
+
+def test_deleting_moving_or_editing_photos_reads_no_other_from_the_ledger(photos, tmp_path, monkeypatch):
+    for n in range(10, 20):
+        put(photos / f"{n}.png", n)
+    (running := Indexer(photos)).run()
+    (photos / "10.png").unlink()
+    (photos / "13.png").rename(photos / "moved.png")
+    put(photos / "16.png", 30)
+    read, picture = [], Ledger.picture
+    monkeypatch.setattr(Ledger, "picture", lambda ledger, id: read.append(id) or picture(ledger, id))
+    running.run()
+    assert read == ["16.png", "moved.png"]
+    Indexer(photos, tmp_path / "anew").run()
+    updated, anew = (read_manifest(each)["arrays"] for each in (running.gallery, tmp_path / "anew"))
+    assert updated == anew  # their checksums too
 
 
 def test_a_sidecar_dates_and_places_its_own_copy_of_a_photo_whenever_it_comes(photos):

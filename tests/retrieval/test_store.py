@@ -14,7 +14,7 @@ from PIL import Image
 from scenehop import Gallery, Graph, Object, Picture, ScenehopError
 from scenehop.gallery import is_photo_folder, store
 from scenehop.gallery.manifest import writing
-from scenehop.gallery.store import append, write
+from scenehop.gallery.store import Stored, append, write
 
 DOG, CAT = Picture("dog.jpg", scene("dog")), Picture("cat.jpg", scene("cat"))
 
@@ -57,6 +57,21 @@ def test_pictures_that_are_appended_come_back_as_if_written_at_once(tmp_path_fac
         append(Gallery.open(folder), more, {})
     gallery = Gallery.open(folder)
     assert [gallery.record(id) for id in gallery] == pictures
+
+
+@settings(max_examples=20)
+@given(st.lists(st.tuples(graphs(), st.sampled_from(["copied", "new", "left out"])), min_size=1, max_size=7))
+def test_pictures_that_are_copied_give_the_same_bytes_as_if_written_anew(tmp_path_factory, fates):
+    old, copied, anew = (tmp_path_factory.mktemp("gallery") for _ in range(3))
+    pictures = [
+        Picture(str(n), graph, {"n": n} if n % 2 else {}, np.full(2, n), np.full(3, n), {"regions": np.full((2, 2), n)})
+        for n, (graph, _) in enumerate(fates)
+    ]
+    write(old, pictures, {})
+    source, rows = Gallery.open(old), [n for n, (_, fate) in enumerate(fates) if fate != "left out"] or [0]
+    write(copied, [Stored(source, n) if fates[n][1] == "copied" else pictures[n] for n in rows], {})
+    write(anew, [pictures[n] for n in rows], {})
+    assert Gallery.open(copied).version == Gallery.open(anew).version
 
 
 def test_a_gallery_of_format_1_can_grow(tmp_path):

@@ -18,7 +18,6 @@ from tqdm import tqdm
 
 from scenehop.cache import cache_folder
 from scenehop.errors import ScenehopError, Unavailable
-from scenehop.gallery import corrections
 from scenehop.gallery.facts import sidecar
 from scenehop.gallery.ids import as_text
 from scenehop.gallery.manifest import about_of, is_gallery, writing
@@ -86,10 +85,12 @@ class Indexer:
                 self.check()
                 is_other, steps = self._claim()
                 with open_ledger(self.gallery, vocabulary.version()) as ledger:
-                    changed = self._scan(ledger, is_other=is_other)
                     publisher = Publisher(
                         self.gallery, self.folder, self._name, ledger, steps, thorough=not self._has_run
                     )
+                    changed = self._scan(ledger, is_other=is_other)
+                    if is_other:
+                        publisher.drop_corrections_by_name()
                     try:
                         self._update(ledger, publisher, steps, changed)
                     finally:
@@ -158,8 +159,6 @@ class Indexer:
         lost = set(ledger.files if is_other else filter(scan.lost, ledger.files.keys() - scan.files.keys()))
         ledger.forget_facts([*lost, *changed, *self._with_new_sidecars(ledger, others, lost)])
         ledger.forget(lost, scan.drives)
-        if is_other:  # a correction that knows its photo by name alone would land on a stranger
-            corrections.save(self.gallery, [each for each in corrections.load(self.gallery) if each.digest])
         ledger.record(others, {}, refined=False)
         return changed
 
