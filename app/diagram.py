@@ -15,6 +15,7 @@ from scenehop.graph import Part
 
 ATTRIBUTES = 4
 _LONGEST = 14.0  # em; a longer label ends in an ellipsis
+_WIDEST = 27.0  # em; what half of the card holds on a laptop, in a font of 12 pixels
 _SMALL = 0.92  # the font of attributes and relations, as in diagram.css
 
 
@@ -70,8 +71,12 @@ class Diagram:
 Marks = Mapping[object, Label]  # by an object's id, an Attribute or a Relation
 
 
-def of_edit(before: Graph, edit: Edit, *, whole: bool = False) -> Diagram:
-    """Both graphs in one, with what the edit added, removed and replaced."""
+def of_edit(before: Graph, edit: Edit, besides: Sequence[str] = (), *, whole: bool = False) -> Diagram:
+    """Draws both graphs in one, with what the edit added, removed and replaced.
+
+    `besides` are wishes that no graph holds, such as "darker". A request that describes a picture by itself is drawn
+    without the rest of the picture that happened to be on screen.
+    """
     found, after = diff(before, edit.graph), edit.graph
     marks: dict[object, Label] = {}
     for mark, parts in ("kept", edit.kept), ("removed", found.removed), ("added", found.added):
@@ -86,13 +91,16 @@ def of_edit(before: Graph, edit: Edit, *, whole: bool = False) -> Diagram:
     relations = [*after.relations, *(part for part in found.removed if isinstance(part, Relation))]
     gone = before.by_id().keys() - after.by_id().keys()
     first = [key for key in marks if not (isinstance(key, Relation) and gone & {key.subject, key.object})]
-    drawn = _diagram(Graph(tuple(objects), tuple(relations)), marks, first, whole)
-    absent = (_piece([Node(Label(phrase, "absent"), ())]) for phrase in edit.absent)
-    return replace(drawn, pieces=(*absent, *drawn.pieces))
+    both = Graph(tuple(objects), tuple(relations))
+    if not edit.leans and (marks or besides):
+        both = both.only(_objects_of(marks))
+    drawn = _diagram(both, marks, first, whole)
+    apart = [*(Label(words, "added") for words in besides), *(Label(words, "absent") for words in edit.absent)]
+    return replace(drawn, pieces=(*(_piece([Node(label, ())]) for label in apart), *drawn.pieces))
 
 
 def of_graph(graph: Graph, hit: Hit | None = None, *, whole: bool = False) -> Diagram:
-    """Marks the parts through which a hit meets a wish."""
+    """Draws a graph, and marks the parts through which its hit meets a wish."""
     marks: dict[object, Label] = {}
     for wish in (part for each in (hit.met if hit else ()) for part in each.parts):
         ids = [hit.mapping[id] for id in wish.objects if hit and id in hit.mapping]
@@ -103,19 +111,27 @@ def of_graph(graph: Graph, hit: Hit | None = None, *, whole: bool = False) -> Di
 
 def _diagram(graph: Graph, marks: Marks, first: Collection[object], whole: bool) -> Diagram:
     relations = {key for key in first if isinstance(key, Relation)}
-    ids = {key.object if isinstance(key, Attribute) else key for key in first if isinstance(key, Attribute | int)}
-    ids |= {end for each in relations for end in (each.subject, each.object)}
     most = (len(graph.objects), len(graph.relations)) if whole else (OBJECTS, RELATIONS + 1)
-    shown = salient(graph, ids | relations, *most)
+    shown = salient(graph, _objects_of(first) | relations, *most)
     limit = 6 * RELATIONS if whole else RELATIONS  # past this, lines only hide each other
     objects = [_object_node(item, marks, whole) for item in shown.objects]
     links = [Node(marks.get(r, Label(r.predicate)), (r.subject, r.object)) for r in shown.relations[:limit]]
-    pieces = [_piece(*piece, rows=5 if whole else 3) for piece in _connected(objects, links)]
+    while True:  # the least telling relations give way until every piece is narrow enough
+        pieces = [_piece(*piece, rows=5 if whole else 3) for piece in _connected(objects, links)]
+        if whole or all(piece.layout.size[0] <= _WIDEST for piece in pieces) or not links or links[-1].label.mark:
+            break
+        links.pop()
     pieces.sort(key=lambda piece: (not piece.is_marked, -len(piece.nodes)))
     names = {item.id: item.name for item in shown.objects}
-    rest = tuple(f"{names[r.subject]} {r.predicate} {names[r.object]}" for r in shown.relations[limit:])
+    rest = tuple(f"{names[r.subject]} {r.predicate} {names[r.object]}" for r in shown.relations[len(links) :])
     cut = len(shown.objects) < len(graph.objects) or any(len(item.attributes) > ATTRIBUTES for item in shown.objects)
     return Diagram(tuple(pieces), not (cut or rest), len(graph.objects), rest if whole else ())
+
+
+def _objects_of(keys: Collection[object]) -> set[int]:
+    """The ids of the objects that these keys of Marks touch."""
+    ids = {key.object if isinstance(key, Attribute) else key for key in keys if isinstance(key, Attribute | int)}
+    return ids | {end for key in keys if isinstance(key, Relation) for end in (key.subject, key.object)}
 
 
 def _object_node(item: Object, marks: Marks, whole: bool) -> Node:

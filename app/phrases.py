@@ -9,6 +9,8 @@ from scenehop.graph import Part
 from scenehop.language import lexicon
 from scenehop.wish import Kind
 
+_BRIEF = 2  # changes that can be read at a glance
+
 
 @dataclass(frozen=True, slots=True)
 class Change:
@@ -18,7 +20,7 @@ class Change:
 
 
 def describe(graph: Graph) -> str:
-    """So "A smiling boy, a racket and 2 dogs. Boy holding racket." is the alt text of such a picture."""
+    """Writes a picture's alt text, such as "A smiling boy, a racket and 2 dogs. Boy holding racket."."""
     graph = salient(graph)
     twins = Counter((item.name, item.attributes) for item in graph.objects)
     things = [_things(name, attributes, number) for (name, attributes), number in twins.items()]
@@ -31,7 +33,7 @@ def describe(graph: Graph) -> str:
 
 
 def changes(before: Graph, edit: Edit) -> list[Change]:
-    """What came or went along with its object is not told again."""
+    """Lists an edit's changes in words. What came or went along with its object is left out."""
     after, found = edit.graph, diff(before, edit.graph)
     gone = {part.id for part in found.removed if isinstance(part, Object)}
     new = {part.id for part in found.added if isinstance(part, Object)}
@@ -50,10 +52,23 @@ def changes(before: Graph, edit: Edit) -> list[Change]:
 
 
 def of_turn(turn: Turn) -> list[Change]:
-    """What a turn changed in the graph, and the dates, places and qualities that it wished for besides."""
+    """Lists what a turn changed in the graph, and what it wished for besides."""
+    return changes(turn.before.graph, turn.edit) + [Change("added", words) for words in beyond_the_graph(turn)]
+
+
+def of_reading(turn: Turn, reading: Edit) -> list[Change]:
+    """Lists the changes of another reading of the request. A long list is cut to those that tell it from the turn's."""
+    found = changes(turn.before.graph, reading)
+    taken = {(each.mark, each.words) for each in changes(turn.before.graph, turn.edit)}
+    own = [each for each in found if (each.mark, each.words) not in taken]
+    return own if own and len(found) > _BRIEF else found
+
+
+def beyond_the_graph(turn: Turn) -> list[str]:
+    """The dates, places and qualities that a turn newly wished for."""
     earlier = set(map(str, turn.before.wishes))
-    new = [str(wish) for wish in turn.wishes if wish.kind in (Kind.PICTURE, Kind.DATE, Kind.PLACE)]
-    return changes(turn.before.graph, turn.edit) + [Change("added", words) for words in new if words not in earlier]
+    wished = [str(wish) for wish in turn.wishes if wish.kind in (Kind.PICTURE, Kind.DATE, Kind.PLACE)]
+    return [words for words in wished if words not in earlier]
 
 
 def objects_of(part: Part) -> tuple[int, ...]:
@@ -71,7 +86,8 @@ def _things(name: str, attributes: tuple[str, ...], twins: int) -> str:
 
 def _words(part: Part, graph: Graph, *, fully: bool = False, briefly: bool = False) -> str:
     objects = graph.by_id()
-    names = [objects[id].name + ("" if briefly else _which(objects[id], graph)) for id in objects_of(part)]
+    said = part.label if isinstance(part, Attribute) else ""
+    names = [objects[id].name + ("" if briefly else _which(objects[id], graph, said)) for id in objects_of(part)]
     if isinstance(part, Object):
         return _things(part.name, objects[part.id].attributes, 1) if fully else names[0]
     if isinstance(part, Attribute):
@@ -79,10 +95,11 @@ def _words(part: Part, graph: Graph, *, fully: bool = False, briefly: bool = Fal
     return f"{names[0]} {part.predicate} {names[1]}"
 
 
-def _which(item: Object, graph: Graph) -> str:
-    """Tells an object from its twins, so that two readings of "the dog" do not look the same."""
+def _which(item: Object, graph: Graph, said: str) -> str:
+    """Tells an object from others of its name, by its place or by an attribute other than the one just `said`."""
     twins = [other for other in graph.objects if other.name == item.name and other.id != item.id]
     own = [label for label in item.attributes if not any(label in twin.attributes for twin in twins)]
+    own = [label for label in own if label != said and not lexicon.quantity(label)]
     if twins and own:
         return f" ({own[0]})"
     if not twins or not item.box or not all(twin.box for twin in twins):

@@ -99,7 +99,7 @@ def suggestions(session: Session, options: Options) -> dict[str, str]:
     turn = session.turns[-1] if session.turns else None
     readings = []
     if turn and options.wishes:
-        readings = [phrases.changes(turn.before.graph, edit) for edit in turn.edit.alternatives[:3]]
+        readings = [phrases.of_reading(turn, edit) for edit in turn.edit.alternatives[:3]]
     requests = session.suggestions() if options.suggestions else []
     question = session.question() if options.questions and turn and turn.hits else None
     return {"suggestions": html("suggestions.html", readings=readings, requests=requests, question=question)}
@@ -125,7 +125,7 @@ def _diagram(session: Session, side: str, *, whole: bool = False) -> diagram.Dia
         return diagram.of_graph(session.screen.graph, whole=whole)
     turn = session.turns[-1]
     if side == "before":
-        return diagram.of_edit(turn.before.graph, turn.edit, whole=whole)
+        return diagram.of_edit(turn.before.graph, turn.edit, phrases.beyond_the_graph(turn), whole=whole)
     return diagram.of_graph(session.screen.graph, turn.hit, whole=whole)
 
 

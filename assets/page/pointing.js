@@ -47,7 +47,7 @@ function closeMenu() {
 }
 
 // A diagram is measured in em, so the largest font at which it fits scales the whole of it. If the least is too large,
-// pieces that nobody asked about are left to Whole graph, and what remains scrolls.
+// pieces that nobody asked about are left to Whole graph, and what remains shrinks a little more, or scrolls.
 function fitDiagrams() {
   const overflows = (each) => each.scrollWidth > each.clientWidth || each.scrollHeight > each.clientHeight;
   for (const each of all(".graph .piece[hidden]")) each.hidden = false;
@@ -66,6 +66,7 @@ function fitDiagrams() {
   for (const diagram of unfitted) {
     const spare = all(".piece", diagram).slice(1).filter((each) => !each.matches(".marked"));
     while (spare.length && overflows(diagram)) spare.pop().hidden = true;
+    for (const size of isNarrow() ? [] : [11, 10]) if (overflows(diagram)) diagram.style.fontSize = `${size}px`;
     one(".whole", diagram.parentElement).hidden = false;
   }
 }

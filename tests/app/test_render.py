@@ -70,6 +70,32 @@ def test_an_edit_is_marked_part_by_part():
     ]  # fmt: skip
 
 
+def test_a_whole_description_is_drawn_without_the_picture_that_was_on_screen():
+    before, after = scene("bowl", "dog"), scene("bowl", "dog", "man", relations=[(2, "walking", 1)])
+    drawn = diagram.of_edit(before, Edit(after, leans=False), ["darker"])
+    assert labels(drawn) == {("man", "added", ""), ("walking", "added", ""), ("dog", "", ""), ("darker", "added", "")}
+
+
+def test_one_of_two_twins_is_told_neither_by_its_count_nor_by_what_just_changed():
+    changed = phrases.changes(scene("cow", "cow"), Edit(scene("cow/1/eating", "cow")))
+    assert [each.words for each in changed] == ["1 cow (eating)", "eating cow"]
+
+
+def test_a_long_reading_is_offered_by_what_tells_it_from_the_one_taken(session):
+    turn = session.ask("with dog")
+    before, id = turn.before.graph, max(turn.graph.by_id()) + 1
+    other = Edit(Graph((*turn.graph.objects, Object(id, "cat"), Object(id + 1, "hen")), before.relations))
+    assert [each.words for each in phrases.of_reading(turn, other)] == ["a cat", "a hen"]
+
+
+def test_a_wide_diagram_leaves_out_relations_but_none_that_changed():
+    names = [f"chest of drawers {n}" for n in range(9)]
+    before = scene(*names, relations=[(0, "next to", n) for n in range(1, 8)])
+    drawn = diagram.of_edit(before, Edit(Graph(before.objects, (*before.relations, Relation(0, "holding", 8)))))
+    assert max(piece.layout.size[0] for piece in drawn.pieces) <= 27 and not drawn.is_whole
+    assert {("holding", "added", ""), ("next to", "", "")} <= labels(drawn)
+
+
 def test_a_large_graph_shows_its_largest_objects_and_whatever_changed():
     objects = tuple(Object(n, f"thing {n}", box=(0, 0, 1 - n / 1000, 1)) for n in range(1000))
     before = Graph(objects, tuple(Relation(n % 1000, "near", n * 7 % 997) for n in range(20_000)))

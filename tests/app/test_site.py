@@ -108,7 +108,7 @@ class SlowIndexer:
 
     def __init__(self, folder, counts):
         self.folder, self.counts, self.turns = folder, counts, threading.Barrier(2, timeout=20)
-        self.skipped = {}
+        self.gallery, self.skipped = folder / "album.gallery", {}
 
     def run(self):
         for count in self.counts:
