@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from studies import SAMPLES, Person, ask, button, every_byte, seen, start, study
 
 from scenehop import Edit, ScenehopError, Session
+from scenehop.app.study import resuming
 from scenehop.app.study.editors import SHIPPED
 from scenehop.app.study.frozen import freeze
 from scenehop.retrieval.search import Searcher
@@ -98,3 +99,19 @@ def test_a_search_of_0_2_0_goes_on_with_its_picture_hits_and_wishes(released):
     assert midway.events[-1]["wishes"] == ["a boy holding a red kite", "no cars", "2 birds", "a dog"]
     (again := Person(start(released), "midway")).do("show")
     assert seen(again.search.session) == seen(session)
+
+
+def test_a_study_of_0_3_0_goes_on_with_all_that_was_said_and_clicked(tmp_path, monkeypatch):
+    folder = shutil.copytree(SAMPLES / "study-0.3.0", tmp_path / "study")
+    monkeypatch.setattr(resuming, "_rebuild", None)  # which would do for a state that cannot be read, less the clicks
+    (midway := Person(running := start(folder), "midway")).do("show")
+    session, (*_, like, reject, last, pick) = midway.search.session, midway.events
+    assert [turn.request for turn in session.turns[:2]] == ["with a kite", "no cars"] and len(session.turns) == 5
+    assert (session.screen.liked, session.screen.rejected) == ((like["action"]["id"],), (reject["action"]["id"],))
+    assert session.screen.picture == pick["shown"]
+    assert [hit.id for hit in session.turns[-1].hits] == [hit["id"] for hit in last["hits"]]
+    midway.do("ask", request="add a dog")
+    assert midway.events[-1]["wishes"] == [*last["wishes"], "a dog"]
+    Person(running, "midway").finish()
+    study("report", folder)
+    assert pd.read_csv(folder / "report" / "participants.csv").included.tolist() == [True] * 2
