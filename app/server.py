@@ -6,6 +6,7 @@ The page is one `gr.HTML` that calls one server function, so that a turn is one 
 import gc
 import json
 import logging
+import os
 import secrets
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -30,6 +31,7 @@ PATIENCE = 10  # seconds after which the page says that no answer has come
 TURNSTILE = Turnstile()
 _STYLES = "base.css", "icons.css", "search.css", "hits.css", "sheets.css", "diagram.css"
 _SCRIPTS = "pointing.js", "calls.js", "asking.js", "browsing.js", "page.js"
+_QUEUE_PAUSE = 0.01  # seconds between looks at the API's queue; at Gradio's 0.001 an idle server takes 3% of a core
 _REPLIES = 200, 600  # how many replies are kept for a retry, and for how many seconds
 
 
@@ -84,6 +86,8 @@ def blocks(
             reply = Reply(error="Something went wrong on the server, and its log says what. Please try again.")
         return asdict(reply) | {"error": reply.error.encode(errors="replace").decode()}
 
+    # Or after each call to the API, Gradio has pandas sum up the last 10,000 for a monitoring page that is off.
+    os.environ.setdefault("GRADIO_ANALYTICS_CACHE_FREQUENCY", str(2**62))
     # Gradio runs `html_template` as code, so the title travels as data.
     limits = {"maxUpload": guard.MAX_UPLOAD, "patience": 1000 * PATIENCE}
     settings = json.dumps({"storage": f"{storage}Storage", "key": key, "title": title} | limits)
@@ -136,6 +140,7 @@ def launch(
         run_history=False,
         enable_monitoring=False,
     )
+    page._queue.sleep_when_free = _QUEUE_PAUSE
     gc.freeze()  # or each full collection would walk all of torch and Gradio, and stall every visitor for 0.2 s
     return url
 

@@ -1,5 +1,6 @@
-"""How long commands take to answer: python benchmarks/commands.py"""
+"""How long commands take to answer: python benchmarks/commands.py [GALLERY of photos…]"""
 
+import argparse
 import os
 import subprocess
 import sys
@@ -25,13 +26,21 @@ def measure(*command: object) -> Cost:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("galleries", nargs="*", metavar="GALLERY", help="to search besides sketches")
+    parser.add_argument("--runs", type=int, default=5)
+    args = parser.parse_args()
     commands = {
         "scenehop --help": ["-m", "scenehop", "--help"],
         "scenehop search, warm": ["-m", "scenehop", "search", "a boy holding a racket", "a girl instead"],
         "importing its libraries": ["-c", "import torch, faiss, numba, tokenizers, safetensors, huggingface_hub"],
     }
+    for gallery in args.galleries:
+        requests = "someone on horseback at the water's edge", "no buildings"
+        commands[f"scenehop search {gallery}"] = ["-m", "scenehop", "search", gallery, *requests]
     for name, arguments in commands.items():
-        print(f"{name}: {sorted(measure(sys.executable, *arguments) for _ in range(5))[2]}, the median of five")
+        costs = sorted(measure(sys.executable, *arguments) for _ in range(args.runs))
+        print(f"{name}: {costs[args.runs // 2]}, the median of {args.runs}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The page: its start, its memory, Enter to the screen in Chromium, and many visitors at once.
+"""The page: its start, its memory, Enter to the screen in Chromium, the API, and many visitors at once.
 
     python benchmarks/page.py [GALLERY] [--turns 60] [--visitors 50] [--seconds 600] [--length 6] [--first-start]
     python benchmarks/page.py GALLERY --said descriptions.jsonl --visitors 20 [--no-copies]
@@ -23,10 +23,12 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from gradio_client import Client
 from photo_weights import read_descriptions
 from playwright.sync_api import sync_playwright
 
@@ -128,6 +130,29 @@ def enter_to_screen(url: str, turns: int, script: Script) -> None:
         print(f"  when the hit and the first row are all new to the browser: {summary(unseen)}", flush=True)
 
 
+def through_the_api(url: str, turns: int, script: Script) -> None:
+    """Times `/turn` with gradio_client, and with the two plain HTTP requests that curl would make."""
+    client, connection = (
+        Client(url, verbose=False, analytics_enabled=False),
+        http.client.HTTPConnection(urlsplit(url).netloc, timeout=60),
+    )
+
+    def plainly(request: str, search: str) -> dict:
+        event = json.loads(fetch(connection, "/gradio_api/call/turn", {"data": [request, search, "", "", 10]}))
+        stream = fetch(connection, f"/gradio_api/call/turn/{event['event_id']}")
+        return json.loads(stream.rpartition(b"\ndata: ")[2])[0]
+
+    ways = {"gradio_client": partial(client.predict, api_name="/turn"), "plain HTTP": plainly}
+    for seed, (name, take) in enumerate(ways.items(), 100):  # their own requests, whose embeddings are not cached
+        chance, times, search = random.Random(seed), [], ""
+        for turn in range(turns):
+            request, start = script.request(chance, turn % script.length, []), time.perf_counter()
+            search = take(request, search if turn % script.length else "")["search"]
+            times.append(1000 * (time.perf_counter() - start))
+        print(f"The API, by {name}: {summary(times)}", flush=True)
+    client.close()
+
+
 class Visitor:
     """Makes the calls that the page makes, and fetches each picture that it has not seen.
 
@@ -194,7 +219,7 @@ class Visitor:
 
 
 def fetch(connection: http.client.HTTPConnection, path: str, body: dict | None = None) -> bytes:
-    connection.request("POST" if body else "GET", path, body and json.dumps(body))
+    connection.request("POST" if body else "GET", path, body and json.dumps(body), {"Content-Type": "application/json"})
     content = (response := connection.getresponse()).read()
     if response.status != 200:
         raise OSError(f"{response.status} for {path}")
@@ -231,6 +256,7 @@ def main() -> None:
     parser.add_argument("gallery", nargs="?", default="sketches")
     parser.add_argument("--editor")
     parser.add_argument("--turns", type=int, default=60, help="in the browser; 0 for none")
+    parser.add_argument("--calls", type=int, default=30, help="turns through the API; 0 for none")
     parser.add_argument("--visitors", type=int, default=50, help="0 for none")
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--length", type=int, default=6, help="turns after which a search starts over")
@@ -254,6 +280,8 @@ def main() -> None:
         print(f"Second start: {time.monotonic() - start:.1f} s, {megabytes(pid)} MB", flush=True)
         if args.turns:
             enter_to_screen(url, args.turns, script)
+        if args.calls:
+            through_the_api(url, args.calls, script)
         if args.visitors:
             crowd(url, pid, args.visitors, args.seconds, script)
 
