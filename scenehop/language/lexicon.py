@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property, lru_cache
+from itertools import product
 
 from scenehop.assets import read_table
 from scenehop.graph import Graph
@@ -17,7 +18,8 @@ from scenehop.language.nouns import with_count as with_count
 from scenehop.language.quantities import MANY as MANY
 from scenehop.language.quantities import count as count
 from scenehop.language.quantities import quantity as quantity
-from scenehop.language.tables import VOCABULARY, listed, table
+from scenehop.language.tables import DERIVED, VOCABULARY, listed, table
+from scenehop.language.verbs import gerund
 
 OR = " or "
 SEVERAL = "several"  # the remark of a name with several senses, which its kinds do not inherit
@@ -60,7 +62,12 @@ class Words:
     def _canonical(self, label: str) -> str:
         """The main word for a label. One that the table lacks stands for itself, in lower case."""
         word = _plain(label)
-        return self.main.get(word) or self._table.main_word(word := word.replace("-", " ")) or word
+        known = self.main.get(word) or self._table.main_word(word := word.replace("-", " "))
+        return known or (self._main_phrase(word) if " " in word else None) or word
+
+    def _main_phrase(self, phrase: str) -> str | None:
+        """The main word for a phrase that the table has in another form: "sleeping" for "takes a nap"."""
+        return self.main.get(gerund(phrase))
 
     def _senses(self, label: str) -> tuple[str, ...]:
         """The label's main word, then every broader one, narrowest first."""
@@ -112,7 +119,7 @@ class Names(Words):
         word = singular(spaced)
         forms = phrase, spaced, word
         common = next(filter(None, map(self.main.get, forms)), None) or self._closed_up.get(word.replace(" ", ""))
-        setting = _things().get(re.sub(r" (day|weather)$", "", word))
+        setting = _things().get(spaced) or _things().get(re.sub(r" (day|weather)$", "", word))
         return common or setting or self._table.main_word(word) or word
 
     @cached_property
@@ -163,6 +170,19 @@ class Predicates(Words):
         met = [*senses, *(word for word in self.parents if senses[0] in self.rewordings(word))]
         return list(dict.fromkeys(word for sense in met for word in self._met_in_reverse.get(sense, ())))
 
+    def _main_phrase(self, phrase: str) -> str | None:
+        """Also rewords a verb and its preposition apart: "sleeping under" for "dozing off beneath"."""
+        if known := super()._main_phrase(phrase):
+            return known
+        words = phrase.split()
+        for cut in range(1, len(words)):
+            verb, place = " ".join(words[:cut]), " ".join(words[cut:])
+            verbs = attributes().senses(verb if attributes().knows(verb) else gerund(verb))
+            for each in product(verbs, (place, self.main.get(place, place))):
+                if each[0].endswith("ing") and (known := self.main.get(" ".join(each))):
+                    return known
+        return None
+
     @cached_property
     def _met_in_reverse(self) -> dict[str, list[str]]:
         met: dict[str, list[str]] = {}
@@ -209,6 +229,21 @@ def thing_of(adjective: str) -> str:
     """The weather, time, season or place that a word stands for: "rain" for "rainy" or "rain". Empty for "red"."""
     thing = _things().get(attributes().canonical(adjective)) or names().canonical(adjective)
     return thing if thing in _things().values() or setting_kind(thing) else ""
+
+
+def attribute_of(noun: str) -> str:
+    """The attribute of a thing that has, is covered in or is doing a noun: "rusty" for "rust", "jogging" for "a jog".
+
+    Empty if there is none, or if the noun is ordinarily a thing of its own, as a hat, a drink and snow are.
+    """
+    word = re.sub(r"^(an?|the|some) ", "", _plain(noun).replace("-", " "))
+    return _noun_attributes().get(word) or _noun_attributes().get(singular(word), "")
+
+
+@cache
+def _noun_attributes() -> dict[str, str]:
+    rows = (row for folder in (DERIVED, VOCABULARY) for row in read_table(folder / "noun-attributes.tsv"))
+    return {noun: attribute.removeprefix("-") for attribute, nouns in rows for noun in listed(nouns)}
 
 
 def setting_kind(label: str) -> str:

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from scenehop.assets import ASSETS, read_table
 
 VOCABULARY = ASSETS / "vocabulary"
-DERIVED = VOCABULARY / "derived"  # written by `python -m scenehop.language.build`
+DERIVED = VOCABULARY / "derived"  # written by `python -m scenehop.language.derive`
 
 
 class Table:

@@ -7,6 +7,7 @@ from scenehop.language import lexicon
 from scenehop.language.nouns import irregular_singular
 from scenehop.language.nouns import plural as plural
 from scenehop.language.nouns import singular as singular
+from scenehop.language.verbs import gerund as gerund
 
 NUMBERS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 WORD = re.compile(r"\w+|[^\w\s]")
@@ -36,19 +37,6 @@ def stem(word: str) -> str:
 def stems(*labels: str) -> frozenset[str]:
     """What labels say, less inflection, articles and the choice among near-synonymous prepositions."""
     return frozenset(stem(word) for label in labels for word in re.findall(r"\w+", label.lower()) if word not in FILLER)
-
-
-@lru_cache(100_000)
-def gerund(phrase: str) -> str:
-    """The phrase with its first word in -ing: "sits on" and "sit on" are "sitting on"."""
-    verb, space, rest = phrase.partition(" ")
-    if verb.endswith("ing") and re.search("[aeiouy]", verb[:-3]):
-        return phrase
-    verb = re.sub(r"(?<=..)ies$", "y", verb)
-    verb = re.sub(r"(?<=ss|sh|ch|.x|go|do)es$|(?<![su])s$", "", verb)
-    if re.fullmatch(r"[^aeiou]*[aeiou][^aeiouwxy]", verb):
-        verb += verb[-1]
-    return re.sub(r"(?<=.[^eoy])e$", "", re.sub(r"ie$", "y", verb)) + "ing" + space + rest
 
 
 @lru_cache(100_000)

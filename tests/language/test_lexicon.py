@@ -1,8 +1,12 @@
+from collections import Counter
+
 import pytest
 
+from scenehop.assets import read_table
 from scenehop.graph import Graph, Object
 from scenehop.language import lexicon
 from scenehop.language.spelling import respell
+from scenehop.language.tables import DERIVED, VOCABULARY, listed
 
 
 @pytest.mark.parametrize(
@@ -168,3 +172,49 @@ def test_a_rare_name_that_anchors_a_category_is_a_kind_of_it_and_no_synonym():
 def test_class_names_are_inflected_in_plain_words():
     labels = ["teddy_bear", "car_(automobile)", "tree-merged", "bus, autobus", "t-shirt", "black/white dog"]
     assert [*map(lexicon.plural, labels)] == ["teddy bears", "cars", "trees", "buses", "t-shirts", "black/white dogs"]
+
+
+@pytest.mark.parametrize("name", ["names", "attributes", "relations"])
+def test_no_wording_stands_in_two_rows(name):
+    words = [word for row in read_table(VOCABULARY / f"{name}.tsv") for word in (row[0], *listed("".join(row[1:2])))]
+    assert [word for word, rows in Counter(words).items() if rows > 1] == []
+
+
+def test_idioms_and_phrasal_verbs_are_the_plain_word_in_any_form():
+    plain = {"takes a nap": "sleeping", "go for a stroll": "walking", "over the moon": "happy", "ablaze": "burning"}
+    assert {each: lexicon.attributes().canonical(each) for each in plain} == plain
+    assert lexicon.predicates().canonical("munches on") == "eating"
+
+
+def test_a_verb_and_its_preposition_are_reworded_apart():
+    plain = {
+        "napping on": "sleeping on",
+        "dozes off beneath": "sleeping under",
+        "strolling alongside": "walking next to",
+        "trotting through": "running through",
+        "juggling on": "juggling on",
+    }
+    assert {each: lexicon.predicates().canonical(each) for each in plain} == plain
+
+
+def test_phrases_stand_for_times_and_weather():
+    things = {"after dark": "night", "first light": "sunrise", "bucketing down": "rain", "wet": "", "corner": ""}
+    assert {word: lexicon.thing_of(word) for word in things} == things
+    assert lexicon.is_a("night", "after dark") and lexicon.is_a("rain", "wet weather")
+
+
+def test_a_noun_stands_for_an_attribute_unless_it_is_a_thing_of_its_own():
+    meant = {"rust": "rusty", "Stripes": "striped", "a frown": "frowning", "jog": "jogging", "giggles": "laughing"}
+    meant |= dict.fromkeys(["hat", "fish", "drink", "wave", "snow", "a play", "tear", ""], "")
+    assert {noun: lexicon.attribute_of(noun) for noun in meant} == meant
+
+
+def test_every_noun_stands_for_a_main_attribute():
+    rows = [row for folder in (VOCABULARY, DERIVED) for row in read_table(folder / "noun-attributes.tsv")]
+    assert {attribute for attribute, _ in rows} - lexicon.attributes().parents.keys() == {"-"}
+
+
+def test_a_plural_that_names_another_thing_is_left_to_it():
+    assert [*map(lexicon.singular, ["cola", "vases", "syringes", "horseshoes", "firemen"])] == [
+        "cola", "vase", "syringe", "horseshoe", "fireman",
+    ]  # fmt: skip
