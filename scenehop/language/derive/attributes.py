@@ -53,10 +53,8 @@ def noun_attributes() -> dict[str, str]:
     for word, main in attributes.main.items():
         if attributes.remark[main] not in ("pose", "action", "mood", "state"):
             continue
-        verbs = [
-            verb for verb in wordnet().lemmas(wordnet().morphy(word, "v") or word, "v")[:1] if word.endswith("ing")
-        ]
-        for lemma in verbs or wordnet().lemmas(word, "a")[:1]:
+        verb = wordnet().morphy(word, "v") if word.endswith("ing") else None
+        for lemma in (wordnet().lemmas(verb, "v") if verb else wordnet().lemmas(word, "a"))[:1]:
             for each in lemma.derivationally_related_forms():
                 noun = spelled(each)
                 meanings = [each.synset(), *list(senses(noun, "n"))[:1]]

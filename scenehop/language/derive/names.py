@@ -5,22 +5,12 @@ from functools import cache
 
 from nltk.corpus.reader.wordnet import Lemma, Synset
 
-from scenehop.language.derive.sources import (
-    anchors,
-    commonest,
-    dictionary,
-    is_english,
-    lineage,
-    senses,
-    spelled,
-    wordnet,
-)
+from scenehop.language.derive.anchoring import VISIBLE, common_names, is_only_a_kind, is_setting, is_wanted
+from scenehop.language.derive.sources import commonest, dictionary, is_english, lineage, senses, spelled, wordnet
 from scenehop.language.nouns import regular_plural
 from scenehop.language.tables import table
 
-_VISIBLE = {"animal", "artifact", "body", "food", "object", "person", "plant", "substance"}
 _FLESH = {"meat.n.01", "seafood.n.01", "fish.n.02"}
-_INSULTS = {"ethnic_slur.n.01", "disparagement.n.01", "obscenity.n.02"}
 _LONGEST = 3  # words in a name
 # Added to a sense's count in SemCor. Many words for people are figurative; the fractions only break ties.
 _FAVOUR = {"person": -2, "animal": 0.2, "plant": 0.1, "substance": -0.1}
@@ -33,12 +23,12 @@ def rare_names() -> dict[str, str]:
     meant, names = _meanings(), _names()
     rows = {}
     for word, synsets in meant.items():
-        main, visible = names.get(synsets[0], word), [each for each in senses(word, "n") if each.lexname() in _VISIBLE]
-        if main != word and synsets == (visible or synsets)[:1] and not _is_only_a_kind(synsets[0]):
+        main, visible = names.get(synsets[0], word), [each for each in senses(word, "n") if each.lexname() in VISIBLE]
+        if main != word and synsets == (visible or synsets)[:1] and not is_only_a_kind(synsets[0]):
             rows[word] = f"={main}"
         elif broader := {each for synset in synsets for each in _nearest(synset, word)}:
             rows[word] = ", ".join(sorted(broader))
-    for synset, word in _common().items():  # a label such as mouse.n.04 names its sense
+    for synset, word in common_names().items():  # a label such as mouse.n.04 names its sense
         if synset.name().partition(".")[0] in table("names").main and not synset.name().startswith(f"{word}."):
             rows[synset.name()] = f"={word}"
     return rows
@@ -48,13 +38,13 @@ def _nearest(synset: Synset, word: str) -> set[str]:
     """The name of a synset, or else of the nearest above it, other than `word`."""
     if (name := _names().get(synset, word)) != word:
         return {name}
-    return {each for above in synset.hypernyms() if _is_wanted(above) for each in _nearest(above, word)}
+    return {each for above in synset.hypernyms() if is_wanted(above) for each in _nearest(above, word)}
 
 
 @cache
 def _names() -> dict[Synset, str]:
     """The main word of each synset: a common name, or the first of its words that means nothing else."""
-    names = dict(_common())
+    names = dict(common_names())
     for synset in {synsets[0] for synsets in _meanings().values()} - names.keys():
         if word := next((each for each in map(spelled, synset.lemmas()) if _meanings().get(each) == [synset]), ""):
             names[synset] = word
@@ -65,7 +55,7 @@ def _names() -> dict[Synset, str]:
 def _meanings() -> dict[str, list[Synset]]:
     """The senses of each rarer name, the main one first."""
     found = defaultdict(list)
-    for synset in filter(_is_wanted, wordnet().all_synsets("n")):
+    for synset in filter(is_wanted, wordnet().all_synsets("n")):
         for word in map(spelled, filter(_is_everyday, synset.lemmas())):
             found[word].append(synset)
     common = {word.replace("-", " ") for each in ("names", "attributes", "relations") for word in table(each).main}
@@ -78,13 +68,14 @@ def _pictured(word: str, wanted: list[Synset]) -> list[Synset]:
     counts = senses(word, "n") or dict.fromkeys(wanted, 0)
     first, least = next(iter(counts)), _LEAST_SHARE * commonest(word) - _DOUBT
     weights = {each: count + _FAVOUR.get(each.lexname(), 0) for each, count in counts.items()}
-    later = [each for each in counts if each != first and each.lexname() in _VISIBLE and weights[each] >= least]
-    if not (likely := [each for each in [first] * (counts[first] >= least) + later if each in wanted]):
+    later = [each for each in counts if each != first and each.lexname() in VISIBLE and weights[each] >= least]
+    usual = [first, *later] if counts[first] >= least else later
+    if not (likely := [each for each in usual if each in wanted]):
         return []
     main = max(likely, key=weights.__getitem__)
     if first not in wanted and first.lexname() == "artifact" and weights[first] >= weights[main]:
         return []  # a stirrup is a thing of its own, and no bone of the ear
-    if _is_setting(main) and (verbs := senses(word, "v")) and (main != first or any(verbs.values())):
+    if is_setting(main) and (verbs := senses(word, "v")) and (main != first or any(verbs.values())):
         return []  # a picture has one place and one weather, so a doubtful one ("corner", "puff") does harm
     food = [each for each in likely if each.lexname() == "food"]
     flesh = [each for each in food if not _FLESH.isdisjoint(above.name() for above in lineage(each))]
@@ -92,11 +83,6 @@ def _pictured(word: str, wanted: list[Synset]) -> list[Synset]:
     if flesh and animals and main in (*flesh, *animals):
         return [animals[0], flesh[0]]
     return food[:1] if food and main.lexname() == "plant" else [main]
-
-
-def _is_setting(synset: Synset) -> bool:
-    names = filter(None, map(_common().get, lineage(synset)))
-    return any({"setting", "weather"} & {name, *_above(name)} for name in names)
 
 
 def _is_plural(word: str) -> bool:
@@ -118,53 +104,3 @@ def _is_everyday(lemma: Lemma) -> bool:
         return False
     is_known = all(word.isalpha() and is_english(word) for word in words) or lemma.name() in dictionary()
     return is_known and len(words) <= _LONGEST
-
-
-def _is_wanted(synset: Synset) -> bool:
-    above, usages = lineage(synset), {each.name() for each in synset.usage_domains()}
-    return not above.isdisjoint(_common()) and above.isdisjoint(_anchors()["-"]) and usages.isdisjoint(_INSULTS)
-
-
-def _is_only_a_kind(synset: Synset) -> bool:
-    """Whether a synset anchors a common name without being it, as echinoderms anchor "sea animal"."""
-    name = _common().get(synset)
-    return name is not None and name not in (table("names").main.get(spelled(each)) for each in synset.lemmas())
-
-
-@cache
-def _anchors() -> dict[str, list[Synset]]:
-    return anchors("names")
-
-
-@cache
-def _common() -> dict[Synset, str]:
-    """The common name that each synset stands for. Where two claim one, the anchored or else the broader has it."""
-    words = sorted(table("names").parents, key=lambda word: (word not in _anchors(), len(_above(word))))
-    common: dict[Synset, str] = {}
-    for word in words:
-        for synset in _synsets(word):
-            common.setdefault(synset, word)
-    return common
-
-
-@cache
-def _above(word: str) -> frozenset[str]:
-    return frozenset().union(*({parent, *_above(parent)} for parent in table("names").parents[word]))
-
-
-@cache
-def _synsets(word: str) -> list[Synset]:
-    """The synsets of a common name: its anchors, or the sense that best fits its broader names and synonyms."""
-    if word in _anchors():
-        return _anchors()[word]
-    if table("names").remark[word]:  # it has several senses
-        return []
-    above = {synset for each in _above(word) for synset in _synsets(each)}
-
-    def fit(synset: Synset) -> tuple[bool, bool, bool]:
-        synonyms = sum(table("names").main.get(spelled(each)) == word for each in synset.lemmas())
-        return not above.isdisjoint(lineage(synset)), synset.lexname() != "person", synonyms > 1
-
-    topics = {synset.lexname() for synset in above} & _VISIBLE or _VISIBLE
-    fitting = [each for each in senses(word, "n") if each.lexname() in topics or fit(each)[0]]
-    return [max(fitting, key=fit)] if fitting else []
