@@ -24,7 +24,7 @@ def apply(session: Session, action: Action, k: int = HITS) -> None:
 
 
 def checked(action: Action) -> dict[str, Any]:
-    """The action with its own fields alone, each of the right type."""
+    """Checks the types of an action's fields, and drops any other field."""
     if (name := field(action, "do", str)) not in _KNOWN:
         raise ScenehopError(f"There is no action {name[:40]!r}.")
     optional = "" if name == "narrow" else None
@@ -32,7 +32,7 @@ def checked(action: Action) -> dict[str, Any]:
 
 
 def field(action: Action, key: str, kind: type[T], default: T | None = None) -> T:
-    """One field of an action. Actions come from browsers, so its type is checked."""
+    """Reads one field of an action, and checks its type, since actions come from browsers."""
     value = action.get(key, default)
     if type(value) is not kind:
         raise ScenehopError(f"The action needs {key!r}, of type {kind.__name__}.")
@@ -40,7 +40,7 @@ def field(action: Action, key: str, kind: type[T], default: T | None = None) -> 
 
 
 def reply(question: Wish, answer: bool | None) -> Action:
-    """The action that answers a question. It holds the question, so it replays whatever would be asked by then."""
+    """Makes the action that answers a question. It holds the question, so that it can be replayed."""
     word = next(word for word, meaning in _ANSWERS.items() if meaning is answer)
     return {"do": "reply", "question": saving.saved(question), "answer": word}
 

@@ -12,7 +12,10 @@ LOOPBACK = {"127.0.0.1", "localhost", "::1"}
 
 
 def choose(host: str | None, port: int | None) -> tuple[str, int]:
-    """Loopback, unless told otherwise or on a Space. With no port, the first free one; with 0, any."""
+    """Chooses the host and a free port to listen on.
+
+    The host is loopback, unless one is given or this is a Space. No port means the first free one, and 0 any.
+    """
     if os.environ.get("SPACE_ID"):
         host = host or os.environ.get("GRADIO_SERVER_NAME", "0.0.0.0")
     host = (host or "127.0.0.1").strip("[]")

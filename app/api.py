@@ -10,7 +10,7 @@ from scenehop.app.actions import field
 from scenehop.app.pictures import Pictures
 from scenehop.app.render import LARGE
 from scenehop.app.server import THREADS, TURNSTILE
-from scenehop.app.source import Source, told_of
+from scenehop.app.source import Source, error_message
 from scenehop.app.visit import Visit
 from scenehop.app.visitors import Visitors
 from scenehop.graph import GraphError
@@ -45,7 +45,7 @@ def add(visitors: Visitors[list[Visit]], source: Callable[[str], Source], pictur
             with TURNSTILE.place():
                 return take(**{key: field(texts, key, str) for key in texts}, k=k)
         except ScenehopError as error:
-            raise gr.Error(told_of(error, is_owner=False), print_exception=False) from None
+            raise gr.Error(error_message(error, is_owner=False), print_exception=False) from None
         except GraphError as error:
             raise gr.Error(str(error), print_exception=False) from None
 

@@ -27,7 +27,7 @@ class Label:
 
     @property
     def width(self) -> float:
-        """An estimate, as only the browser knows its font."""
+        """Estimates the label's width in em. Only the browser knows the font."""
         text = f"{self.old} → {self.text}" if self.old else self.text
         return min(sum(map(_width, text)) + (1.1 if self.mark and not self.old else 0), _LONGEST)
 

@@ -10,7 +10,7 @@ from scenehop.app import render, sheets
 from scenehop.app.actions import Action
 from scenehop.app.narrowing import facets
 from scenehop.app.pictures import Pictures
-from scenehop.app.source import told_of
+from scenehop.app.source import error_message
 from scenehop.app.visit import Visit
 from scenehop.models.pretrained import best_device
 
@@ -20,14 +20,14 @@ _STARTS = 12  # pictures that a first visit offers to start from
 
 @dataclass(frozen=True)
 class Display:
-    """Each method gives HTML by region. It keeps its options once it has drawn, so it serves one reply."""
+    """Draws the regions of one reply. Each method gives HTML by region."""
 
     visit: Visit
     pictures: Pictures
     is_owner: bool
 
     def search(self) -> dict[str, str]:
-        """The card, the grid and the status lines. The suggestions come apart, as they take two more searches."""
+        """Draws the card, the grid and the status lines. The suggestions come later, as they take two more searches."""
         self._prefetch()
         return {"page": ""} | render.card(self.visit.session, self._options) | self.hits() | self.status()
 
@@ -47,7 +47,7 @@ class Display:
         }
 
     def sheet(self, name: str, action: Action) -> dict[str, str]:
-        """One of SHEETS, which open over the page."""
+        """Draws one of SHEETS, which open over the page."""
         visit, session, options = self.visit, self.visit.session, self._options
         match name:
             case "view":
@@ -95,10 +95,10 @@ class Display:
         try:
             return replace(beside, ids=visit.compared()) if visit.beside else beside
         except ScenehopError as error:
-            return replace(beside, failure=told_of(error, is_owner=self.is_owner))
+            return replace(beside, failure=error_message(error, is_owner=self.is_owner))
 
     def _welcome(self) -> Markup:
-        """How a search works, and other pictures to start from."""
+        """Draws what a first visit shows: how a search works, and other pictures to start from."""
         session = self.visit.session
         ids = sheets.spread(self.visit.among(session.gallery) or session.gallery.ids, range(_STARTS + 1))
         ids = [id for id in ids if id != session.screen.picture][:_STARTS]

@@ -43,7 +43,7 @@ class Downloads:
         return StreamingResponse(pieces, headers=_saved_as("scenehop.zip"), media_type="application/zip")
 
     def _zipped(self, name: str, ids: Sequence[str], is_owner: bool) -> Iterator[bytes]:
-        """A zip file, piece by piece, so that only one picture is in memory at a time."""
+        """Yields a zip file piece by piece, so that only one picture is in memory at a time."""
         pipe, taken, missing = _Pipe(), set[str](), []
         with zipfile.ZipFile(pipe, "w") as archive:
             for id in ids:
@@ -86,7 +86,7 @@ class _Pipe(io.RawIOBase):
 
 
 def _plain(file_name: str) -> str:
-    """A name that any system can store, and that leads into no other folder."""
+    """Makes a file name that any system can store, and that leads into no other folder."""
     return "".join(each if each.isprintable() and each not in '\\/:*?"<>|' else "_" for each in file_name)
 
 

@@ -29,7 +29,7 @@ class Layout:
 
 @lru_cache(1000)
 def lay_out(sizes: tuple[Point, ...], ends: Ends, rows: int) -> Layout:
-    """Of one connected graph. `sizes` are those of the objects, then those of the relations' labels."""
+    """Lays out one connected graph. `sizes` are those of the objects, then those of the relations' labels."""
     with _engine:
         graph = pygraphviz.AGraph(string=_source(sizes, ends, rows))
         try:
@@ -54,7 +54,7 @@ def lay_out(sizes: tuple[Point, ...], ends: Ends, rows: int) -> Layout:
 
 
 def _source(sizes: tuple[Point, ...], ends: Ends, rows: int) -> str:
-    """Objects take the even ranks and labels the odd ones, which every edge's `minlen` fixes."""
+    """Writes the graph in DOT. Objects take the even ranks and labels the odd ones, fixed by each edge's `minlen`."""
     objects = len(sizes) - len(ends)
     ranks = [2 * row for row in _fold([width for width, _ in sizes[:objects]], ends, rows)]
     source = graphviz.Digraph(
@@ -77,7 +77,7 @@ def _source(sizes: tuple[Point, ...], ends: Ends, rows: int) -> str:
 
 
 def _fold(widths: list[float], ends: Ends, rows: int) -> list[int]:
-    """A row for each object, such that arrows are short and point down, and no row grows too wide."""
+    """Gives each object a row, so that arrows are short and point down, and no row grows too wide."""
     neighbours = defaultdict(list)
     for subject, object in ends:
         neighbours[subject].append((object, 1))

@@ -52,7 +52,7 @@ class Narrowing:
         return cls(folder, first, last)
 
     def ids(self, gallery: Gallery) -> list[str] | None:
-        """None stands for the whole gallery."""
+        """Lists the pictures in this folder and span of days. Gives None if nothing is narrowed."""
         if not self:
             return None
         ids = gallery.ids

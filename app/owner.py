@@ -42,7 +42,7 @@ class Owner:
 
 
 def _stored_key() -> str:
-    """The key lasts, so that the link is needed once in each browser. Only this user can read its file."""
+    """Reads the owner's key, or makes it the first time. Only this user can read its file."""
     path, key = cache_folder() / "owner-key", secrets.token_urlsafe(24)
     with suppress(OSError):  # it exists already
         path.parent.mkdir(parents=True, exist_ok=True)

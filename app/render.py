@@ -56,7 +56,7 @@ class Options:
 
 
 def _readable(value: Any) -> Any:
-    """A control character would hide or reorder its neighbours, and a lone surrogate could not be sent at all."""
+    """Replaces the characters that would hide or reorder their neighbours, or that cannot be sent as UTF-8."""
     return _UNSHOWABLE.sub("\ufffd", value) if type(value) is str else value
 
 
@@ -130,7 +130,7 @@ def _diagram(session: Session, side: str, *, whole: bool = False) -> diagram.Dia
 
 
 def _verdict(turn: Turn, options: Options) -> tuple[str, str, str]:
-    """The tone, the verdict, and what else there is to say. A hit that is not known to miss anything is a success."""
+    """Gives the tone, the verdict and a remark. A hit that is not known to miss anything counts as a match."""
     hit = turn.hit
     if hit is None or not options.wishes:
         return "plain", turn.message, ""

@@ -13,7 +13,10 @@ _ORDERS = ("left of", "in front of", "above")  # each is transitive, and the voc
 def salient(
     graph: Graph, first: Collection[int | Relation] = (), objects: int = OBJECTS, relations: int = RELATIONS
 ) -> Graph:
-    """The largest and surest objects, and the relations that say most. The ids and relations in `first` go first."""
+    """Cuts a graph down to its largest and surest objects and its most telling relations.
+
+    The ids and relations in `first` are kept before any other.
+    """
     ranked = sorted(graph.objects, key=lambda item: (item.id not in first, -_weight(item)))
     graph = graph.only({item.id for item in ranked[:objects]})
     orders = {each: _as_order(each) for each in graph.relations}
@@ -33,7 +36,7 @@ def _weight(item: Object) -> float:
 
 
 def _as_order(relation: Relation) -> Relation | None:
-    """So "a to the right of b" is "b left of a"."""
+    """Rewrites a spatial relation in one direction: "a to the right of b" becomes "b left of a"."""
     words = lexicon.predicates()
     word = words.canonical(relation.predicate)
     for order in _ORDERS:
@@ -45,7 +48,7 @@ def _as_order(relation: Relation) -> Relation | None:
 
 
 def _implied(orders: set[Relation]) -> set[Relation]:
-    """If a is left of b and b is left of c, it goes without saying that a is left of c."""
+    """Finds the relations that follow from others: if a is left of b and b is left of c, then a is left of c."""
     ends: dict[tuple[int, str], set[int]] = {}
     for each in orders:
         if each.subject != each.object:

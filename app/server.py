@@ -112,7 +112,7 @@ def launch(
     threads: int = THREADS,
     password: str = "",
 ) -> str:
-    """Returns the page's address once it answers. It is served from a thread until `page.close()`."""
+    """Serves the page from a thread until `page.close()`, and returns its address once it answers."""
     host, port = address.choose(host, port)
 
     def is_password(name: str, typed: str) -> bool:
@@ -157,7 +157,7 @@ def _call(data: Any, request: Request) -> Call:
 
 
 def _theme() -> gr.Theme:
-    """Gradio ships this font, so the browser asks nobody else for one."""
+    """Makes the theme, with a font that Gradio ships, so that the browser asks nobody else for one."""
     font = gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700))  # its 600 has no Latin letters
     theme = gr.themes.Base(font=[font, "system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"])
     return theme.set(body_background_fill="#f6f5f1", body_background_fill_dark="#15171c")

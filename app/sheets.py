@@ -17,7 +17,7 @@ BROWSED = 24  # pictures on a page of the browser
 
 
 def viewer(visit: Visit, action: Action, options: render.Options, is_owner: bool) -> str:
-    """The picture `id`, with its neighbours `within` the hits, its burst, the other system's hits or the collection."""
+    """Draws the picture `id` large. The arrows lead through the list that `within` names."""
     id, within, gallery = field(action, "id", str), field(action, "within", str, "hits"), visit.session.gallery
     gallery.row(id)
     hits = [hit for turn in visit.session.turns[-1:] for hit in turn.hits]
@@ -54,7 +54,7 @@ def collection(visit: Visit, options: render.Options, is_owner: bool) -> str:
 
 
 def browser(visit: Visit, action: Action, options: render.Options) -> str:
-    """One page of the pictures whose names hold the action's `text`."""
+    """Draws one page of the pictures whose names hold the action's `text`."""
     gallery, text = visit.session.gallery, field(action, "text", str, "").strip()
     ids = visit.among(gallery) or gallery.ids
     if part := folded(text):
@@ -68,7 +68,7 @@ def browser(visit: Visit, action: Action, options: render.Options) -> str:
 
 
 def spread(ids: Sequence[str], places: range) -> list[str]:
-    """The ids at those places of a fixed shuffle, since neighbours in a gallery look alike."""
+    """Picks the ids at those places of a fixed shuffle, since neighbours in a gallery look alike."""
     stride = next(n for n in range(int(0.382 * len(ids)) + 1, 2 * len(ids) + 2) if math.gcd(n, len(ids)) == 1)
     return [ids[n * stride % len(ids)] for n in places if n < len(ids)]
 

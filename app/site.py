@@ -14,7 +14,7 @@ from scenehop.app.downloads import Downloads
 from scenehop.app.owner import Owner
 from scenehop.app.pictures import Pictures
 from scenehop.app.server import Call, Reply
-from scenehop.app.source import Source, told_of
+from scenehop.app.source import Source, error_message
 from scenehop.app.visit import Visit
 from scenehop.app.visitors import Visitors
 from scenehop.graph import GraphError
@@ -41,7 +41,7 @@ class Site:
 
     def launch(self, host: str | None = None, port: int | None = None, password: str = "") -> gr.Blocks:
         """Serves from a thread, at the result's `local_url`, until its `close()`."""
-        self._showing(Visit(self._first), is_owner=False)  # loads the templates and Graphviz for the first visitor
+        self._draw_page(Visit(self._first), is_owner=False)  # loads the templates and Graphviz for the first visitor
         with server.blocks(self.answer) as page:
             api.add(self.visitors, self._source, self.pictures)
         routes = [self.pictures.route, *Downloads(self.pictures).routes, *([self.owner.route] if self.owner else [])]
@@ -58,10 +58,10 @@ class Site:
                 # Each load of the page gets a copy, since a duplicated tab arrives with its twin's token.
                 return self._enter([visit.fork() for visit in visits or ()], name, call, is_owner)
         except SystemFailure as failure:
-            raise ScenehopError(told_of(failure, is_owner=is_owner)) from None
+            raise ScenehopError(error_message(failure, is_owner=is_owner)) from None
 
     def _enter(self, visits: list[Visit], name: str, call: Call, is_owner: bool) -> Reply:
-        """Gives a new token, for the search that the page's address holds, or else the one that the tab had."""
+        """Answers a page that has just loaded, with a new token. It opens the address's search, or else the tab's."""
         error = "" if call.link or name in ("show", "status") else _LOST
         if call.link and not (visits and visits[-1].link == call.link):
             try:
@@ -72,15 +72,15 @@ class Site:
             except (ScenehopError, GraphError) as failure:
                 error = str(failure)
         visits = visits or [Visit(self._first)]
-        reply = self._showing(visits[-1], is_owner)
+        reply = self._draw_page(visits[-1], is_owner)
         if name == "status":
-            reply = _leaving_the_sheet(reply)
+            reply = _without_sheet(reply)
         elif name != "show" and not (error or reply.error):  # the server had forgotten them, but the link had not
             try:
                 done = self._answer(visits, name, call, is_owner)
                 reply = replace(reply, regions={**reply.regions, **done.regions}, link=done.link)
             except ScenehopError as failure:
-                error = told_of(failure, is_owner=is_owner)
+                error = error_message(failure, is_owner=is_owner)
         return replace(reply, token=self.visitors.add(visits), error=error or reply.error)
 
     def _answer(self, visits: list[Visit], name: str, call: Call, is_owner: bool) -> Reply:
@@ -88,7 +88,7 @@ class Site:
         display = Display(visit, self.pictures, is_owner)
         match name:
             case "status":
-                return self._catching_up(visit, is_owner)
+                return self._answer_poll(visit, is_owner)
             case "suggest":
                 return Reply(regions=display.suggestions())
             case "gallery":
@@ -115,7 +115,7 @@ class Site:
                 return Reply(regions=display.sheet(name, action))
             case _:
                 visit.apply(action)
-        return self._showing(visit, is_owner)
+        return self._draw_page(visit, is_owner)
 
     def _collect(self, visit: Visit, action: Action, is_owner: bool) -> Reply:
         """Changes the collection, and draws again the sheet in which that was done, if any."""
@@ -123,7 +123,7 @@ class Site:
             visit.collect(field(action, "id", str))
         else:
             visit.collected = ()
-        reply, sheet = self._showing(visit, is_owner), field(action, "sheet", str, "")
+        reply, sheet = self._draw_page(visit, is_owner), field(action, "sheet", str, "")
         opened = Display(visit, self.pictures, is_owner).sheet(sheet, action) if sheet in SHEETS else {}
         return replace(reply, regions={**reply.regions, **opened})
 
@@ -135,19 +135,19 @@ class Site:
         finally:
             self._uploading.release()
 
-    def _catching_up(self, visit: Visit, is_owner: bool) -> Reply:
-        """The answer to the page's own look at how things stand. The search is drawn again if its gallery changed."""
+    def _answer_poll(self, visit: Visit, is_owner: bool) -> Reply:
+        """Answers the page's request for news. The search is drawn again if its gallery has changed."""
         source = visit.source
-        again, gallery = _again(source), source.newest
+        again, gallery = _next_poll(source), source.newest
         if gallery is not None and visit.searched == gallery.version:
             return Reply(regions=Display(visit, self.pictures, is_owner).status(), again=again)
         if gallery is not None:
             visit.answer_again()
-        return _leaving_the_sheet(self._showing(visit, is_owner))
+        return _without_sheet(self._draw_page(visit, is_owner))
 
-    def _showing(self, visit: Visit, is_owner: bool) -> Reply:
+    def _draw_page(self, visit: Visit, is_owner: bool) -> Reply:
         source = visit.source
-        again, gallery = _again(source), source.newest  # in this order, so that the end of indexing is not missed
+        again, gallery = _next_poll(source), source.newest  # in this order, so that the end of indexing is not missed
         if gallery is None:
             regions = {"page": render.html("waiting.html", source=source), "footer": "", "banner": ""}
         else:
@@ -174,10 +174,10 @@ def _switch(visits: list[Visit], source: Source) -> Visit:
     return visits[-1]
 
 
-def _again(source: Source) -> tuple[float, Action] | None:
-    """The page keeps looking while the gallery is being opened, and for as long as its folder is watched."""
+def _next_poll(source: Source) -> tuple[float, Action] | None:
+    """When the page should next ask for news: while the gallery is being opened, and while its folder is watched."""
     return _STATUS if source.indexer or source.is_busy or not (source.newest or source.failure) else None
 
 
-def _leaving_the_sheet(reply: Reply) -> Reply:
+def _without_sheet(reply: Reply) -> Reply:
     return replace(reply, regions={name: html for name, html in reply.regions.items() if name != "sheet"})

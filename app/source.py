@@ -69,7 +69,7 @@ class Source:
             self.newest = gallery
 
     def start(self) -> None:
-        """From now on it is indexed, opened and watched in the background."""
+        """Starts the threads that index, open and watch the gallery."""
         with self._starting:
             if not self._threads:
                 self.is_busy = True
@@ -209,8 +209,8 @@ class Source:
                 self.open()
 
 
-def told_of(error: ScenehopError, *, is_owner: bool) -> str:
-    """An error in words for the page. A system's failure is logged, and only the owner is told its files and lines."""
+def error_message(error: ScenehopError, *, is_owner: bool) -> str:
+    """Words an error for the page. A system's failure is logged, and only the owner is told its files and lines."""
     if not isinstance(error, SystemFailure):
         return str(error)
     _logger.error("scenehop: %s", error)

@@ -21,7 +21,7 @@ class Turnstile:
 
     @contextmanager
     def place(self) -> Iterator[None]:
-        """An action that comes alone may use every core, and one in a crowd gets one."""
+        """Waits for a place, and holds it. An action that is alone may use every core, and one in a crowd gets one."""
         with self._first_in_line, self._freed:
             if not self._freed.wait_for(self._has_room, self._ends[0] - time.monotonic() if self._ends else 0):
                 del self._ends[0]

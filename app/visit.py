@@ -22,7 +22,7 @@ OPENING = ""  # as a start: whichever picture the gallery opens with
 
 @dataclass(slots=True)
 class Visit:
-    """The start and the steps say what the search is. The Session is made from them whenever there is none."""
+    """One visitor's search. The start and the steps define it, and the Session is rebuilt from them when needed."""
 
     source: Source
     start: str | Graph | Picture | None = OPENING
@@ -84,7 +84,7 @@ class Visit:
         self.start, self.steps, self.upload = start, [], upload
 
     def begin_from_upload(self, data: bytes, parse: Callable[[bytes, Gallery], Picture]) -> None:
-        """The photo is kept in this visit alone, scaled down and without its metadata."""
+        """Starts a search from an uploaded photo. It is kept in this visit alone, scaled down and without metadata."""
         from scenehop.gallery.pictures import open_picture
 
         open_picture(io.BytesIO(data), LARGE).save(shown := io.BytesIO(), "JPEG", quality=82)

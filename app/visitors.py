@@ -17,7 +17,10 @@ def new_token() -> str:
 
 
 class Visitors(Generic[T]):
-    """Forgets those who were away longest. One who only ever looked pushes out nobody who is searching."""
+    """Keeps a value for each visitor, and forgets those who were away longest.
+
+    Visitors who only looked once are kept apart, so they push out nobody who is searching.
+    """
 
     def __init__(self, most: int = 1000) -> None:
         self._new: TTLCache[str, tuple[T, threading.Lock]] = TTLCache(most // 4, _AWAY)
@@ -34,7 +37,7 @@ class Visitors(Generic[T]):
 
     @contextmanager
     def hold(self, token: str) -> Iterator[T | None]:
-        """A visitor's actions wait for each other. Gives None for a token that is unknown or forgotten."""
+        """Gives a visitor's value, to one action at a time. Gives None for a token that is unknown or forgotten."""
         with self._lock:
             if entry := self._new.pop(token, None) or self._returned.get(token):
                 self._returned[token] = entry

@@ -59,7 +59,7 @@ def serve_study(bucket: str | None) -> None:
 
 
 def _photo_parser() -> Callable[[bytes, "Gallery"], "Picture"] | None:
-    """On ZeroGPU only a visitor's photo goes to the GPU. A turn is done on the CPU before a GPU could be had."""
+    """On ZeroGPU, makes a parser of uploads that borrows the GPU. Turns stay on the CPU, which answers sooner."""
     if os.environ.get("SPACES_ZERO_GPU", "").lower() not in ("1", "t", "true"):
         return None
     os.environ[DEVICE] = "cpu"  # there torch claims a GPU in this process too, where it may not be used

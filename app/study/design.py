@@ -143,7 +143,7 @@ class Condition(Table):
 
 
 class Question(Table):
-    """One of `choices`, a number on a `scale`, or else free text."""
+    """A question for participants. Its answer is one of `choices`, a number on a `scale`, or else free text."""
 
     name: Text
     text: Text

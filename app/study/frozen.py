@@ -77,11 +77,11 @@ class Frozen:
 
     @cached_property
     def embedded(self) -> Gallery:
-        """The same pictures with embeddings. They stay apart, or they would break the other conditions' ties."""
+        """The study's pictures with embeddings. They are kept apart, so as not to change other conditions' hits."""
         return self.gallery if self.gallery.looks is not None else Gallery.open(self.folder / FROZEN / "embedded")
 
     def kept(self, condition: Condition) -> Path:
-        """The place of the study's own copy of a condition's weights, named for the version that it began with."""
+        """The path of the study's own copy of a condition's weights, named for the version that it began with."""
         name, _, digest = self.record.versions[editor_of(condition)].rpartition(" ")
         return self.folder / EDITORS / digest / name
 
@@ -115,7 +115,7 @@ class Frozen:
 
 
 def rehearsal(folder: Path) -> Frozen:
-    """The study as study.toml has it now, for a preview or a pilot. A study that has data is left as it is."""
+    """Opens the study as study.toml has it now, for a preview or a pilot. A study that has data is not changed."""
     if not Log(folder / DATA).ids() or not (folder / RECORD).exists():
         return freeze(folder)
     frozen = Frozen(folder, _amended(Frozen.open(folder).record, read_design(folder, is_new=False), "a rehearsal"))
@@ -209,7 +209,7 @@ def _keep_weights(frozen: Frozen) -> None:
 
 
 def _save(frozen: Frozen) -> None:
-    """The record comes last, so that after a failure the next run does it all again."""
+    """Writes the data sheet and the record. The record comes last, so that after a failure the next run starts over."""
     content = {"format": FORMAT} | _RECORD.dump_python(frozen.record, mode="json")
     with claimed(frozen.folder):
         write_data_sheet(frozen.folder, frozen.design)

@@ -24,7 +24,10 @@ _IN_EVERY_EVENT = {"format", "participant", "n", "time", "simulated", "type"}
 
 
 class Log:
-    """When `enrol` or `append` returns, the event is safe. When it raises OSError, the log is as it was."""
+    """Reads and writes the participants' files.
+
+    When `enrol` or `append` returns, the event is safe. When it raises OSError, the log is as it was.
+    """
 
     def __init__(self, folder: Path, mirror: Mirror = lambda files: None) -> None:
         self.folder, self._mirror = folder, mirror
@@ -96,7 +99,7 @@ class Log:
         replace_file(self.folder / "withdrawn" / id, b"withdrawn\n")
 
     def check(self) -> None:
-        """That a consent could be saved, so that the researcher and not the first participant learns otherwise."""
+        """Raises unless a consent could be saved, so that the researcher learns of it before the first participant."""
         for path in self.files("anyone"):
             trial = next(each for each in path.parents if each.is_dir()) / ".trial"
             replace_file(trial, b"\n")
@@ -129,7 +132,10 @@ def replace_file(path: Path, content: bytes) -> None:
 
 
 def replace_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """After a crash or a power cut, each file is the old one or the new one. On a full disk, all are the old ones."""
+    """Replaces files in a folder safely.
+
+    After a crash, each file is the old one or the new one. On a full disk, all are the old ones.
+    """
     new = {name: folder / f"{name}.new" for name in files}
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -154,7 +160,7 @@ def replace_files(folder: Path, files: Mapping[str, bytes]) -> None:
 
 @contextmanager
 def _naming(path: Path) -> Iterator[None]:
-    """The system's error for a full disk does not say where it is."""
+    """Adds the path to an OSError, since the error for a full disk names no file."""
     try:
         yield
     except OSError as error:
@@ -168,7 +174,7 @@ def _line(record: dict[str, Any]) -> bytes:
 
 
 def _whole_lines(content: bytes) -> bytes:
-    """Without a last line that a crash cut short. Its action was never acknowledged."""
+    """Drops a last line that a crash cut short. Its action was never acknowledged."""
     last = content.rfind(b"\n") + 1
     try:
         json.loads(content[last:])

@@ -86,7 +86,7 @@ class Page:
         )
 
     def _draw_target(self, id: str) -> str:
-        """Bare pixels with no address, unlike any that the picture route sends, so nothing names the target."""
+        """Encodes the target for the page itself, with no address or shared bytes that could give its id away."""
         self.gallery.picture(id, 720).save(file := io.BytesIO(), "WEBP", quality=85)
         return inline(file.getvalue(), "image/webp")
 
@@ -101,7 +101,7 @@ class Page:
 
 
 def _seconds_left(search: Search) -> float:
-    """Until the target goes out of view, or else until the time is up."""
+    """The seconds until the target goes out of view, or else until the time is up."""
     elapsed = search.elapsed
     return round(-elapsed if elapsed < 0 else search.limits.seconds - elapsed, 2)
 

@@ -21,7 +21,7 @@ templates = jinja2.Environment(
 
 
 def start_study(folder: Path) -> None:
-    """The seed and the code are drawn anew, as anyone can read the template."""
+    """Writes a new study's design file and data sheet, with a random seed and completion code."""
     if (folder / FILE).exists():
         raise ScenehopError(f"{folder / FILE} is there already, and was left as it is.")
     drawn = {"seed": secrets.randbelow(9 * 10**8) + 10**8, "code": f"C{secrets.token_hex(4).upper()}"}

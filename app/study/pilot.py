@@ -117,7 +117,7 @@ def _search(search: Search, rng: random.Random) -> dict[str, Any]:
 
 
 def _clicks(search: Search) -> list[dict[str, Any]]:
-    """What the condition offers besides typing: a true answer, and liking a nearer hit or rejecting the picture."""
+    """Lists the clicks that would help: a true answer, and liking a nearer hit or rejecting the picture."""
     session, target = search.session, search.session.gallery[search.task.target]
     clicks = [dict(actions.reply(question, _meets(target, question)))] if (question := search.question()) else []
     if search.condition.feedback and (hits := session.turns[-1].hits):
@@ -142,7 +142,7 @@ def _meets(graph: Graph, question: Wish) -> bool:
 
 
 def _requests(shown: Graph, target: Graph, rng: random.Random) -> list[str]:
-    """The plainest first: things that are missing or too many, then twins and things that look otherwise."""
+    """Lists requests that lead from one graph to the target, the plainest first."""
     missing, extra = [lexicon.with_article(item.name) for item in _lacking(target, shown)], _lacking(shown, target)
     requests = [rng.choice(["add {}", "with {}"]).format(thing) for thing in missing]
     requests[1:1] = [f"replace the {item.name} with {thing}" for item, thing in zip(extra, missing[:1], strict=False)]

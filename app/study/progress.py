@@ -9,7 +9,7 @@ from scenehop.app.study.log import Event
 
 @dataclass
 class Step:
-    """A search if it has a task, else a page of questions."""
+    """One step of a participant's way through the study: a search if it has a task, or else a page of questions."""
 
     condition: str | None  # None for the questions at the end
     period: int  # from 1; the practice is 0
@@ -20,7 +20,7 @@ class Step:
 
     @property
     def outcome(self) -> str | None:
-        """None until the step is over."""
+        """How the step ended, or None while it goes on."""
         return self.events[-1].get("outcome") if self.events else None
 
     @property
@@ -80,7 +80,10 @@ class Progress:
 
 
 def _steps(design: Design, tasks: Sequence[Task], order: Sequence[str]) -> list[Step]:
-    """A period has the same tasks for everyone, so the Latin square gives each task to each condition equally often."""
+    """Lists a participant's steps: the practice, then each condition's tasks and questions, then the last questions.
+
+    A period has the same tasks for everyone, so the Latin square gives each task to each condition equally often.
+    """
     each = design.tasks.per_condition
     asked = {when: [q for q in design.all_questions if q.after == when] for when in ("condition", "study")}
     steps = [Step(order[0], 0, 0, tasks[0])]

@@ -37,7 +37,7 @@ class Remote:
 
     @classmethod
     def of(cls, folder: Path) -> Self | None:
-        """Where this study was sent, if anywhere."""
+        """Finds the storage that a study was sent to, if any."""
         if not (path := folder / POINTER).exists():
             return None
         pointer = read_record(path.read_bytes(), path)
@@ -56,7 +56,7 @@ class Remote:
         replace_file(self.folder / POINTER, json.dumps(pointer).encode())
 
     def check(self) -> None:
-        """That the bucket is private, and takes what is written to it."""
+        """Raises unless the bucket is private and can be written."""
         with hub_errors(f"write to the bucket {self.bucket}"):
             if not self.api.bucket_info(self.bucket).private:
                 raise ScenehopError(f"The bucket {self.bucket} is public. A study's storage must be private.")
@@ -138,7 +138,7 @@ class Remote:
 
 
 def erase_here(folder: Path, id: str) -> None:
-    """The report holds the participant's searches and answers too, as may what a killed `pull` left behind."""
+    """Erases a participant on this machine: from the log, the report, and what a killed `pull` left behind."""
     for copy in [*folder.glob(REPORTS[DATA]), *folder.glob(f"{_SCRATCH}*")]:
         shutil.rmtree(copy)
     Log(folder / DATA).erase(id)

@@ -23,7 +23,7 @@ _TEX = {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", "<": "$<$", ">": 
 
 
 def write_report(results: Results) -> Path:
-    """Returns the page's path."""
+    """Writes the report's files, and returns the path of its page."""
     if not results.people:
         raise ScenehopError("Nobody has taken part under this design yet. `scenehop study pilot` simulates some.")
     folder = results.frozen.folder / REPORTS[PILOT if results.simulated else DATA]
@@ -55,7 +55,7 @@ def write_report(results: Results) -> Path:
 
 
 def _cells(results: Results) -> dict[str, dict[str, tuple[str, str, int]]]:
-    """By measure and condition: the mean, its interval, and how many participants it is over."""
+    """Gives the mean, its interval and the number of participants, by measure and condition."""
     cells: dict[str, dict[str, tuple[str, str, int]]] = {}
     for row in results.summary.to_dict("records"):
         mean, low, high = (

@@ -106,7 +106,7 @@ class Results:
         return table.groupby(["participant", "condition", "measure"], sort=False, as_index=False).mean()
 
     def values(self, measure: str, condition: str) -> pd.Series:
-        """By participant."""
+        """Each participant's score on one measure in one condition."""
         chosen = self.scores[(self.scores.measure == measure) & (self.scores.condition == condition)]
         return chosen.set_index("participant").value
 
@@ -170,7 +170,7 @@ class Results:
 
     @property
     def failures(self) -> dict[str, list[str]]:
-        """By condition, what went wrong each time that its system or editor broke."""
+        """Lists, by condition, what went wrong each time that its system or editor broke."""
         found: dict[str, list[str]] = {}
         for _, step in self.searches():
             for event in step.events:

@@ -21,7 +21,7 @@ _COUNTED = re.compile(r"(?:(at least|at most) )?(no|\d+) (.+)")
 
 
 def packed(turn: Turn) -> str:
-    """The turn's state for its event. It is compressed, as it repeats itself and a Space uploads whole logs."""
+    """Packs a turn's state for its event. It is compressed, as it repeats itself and a Space uploads whole logs."""
     return base64.b64encode(zlib.compress(json.dumps(turn.state()).encode(), 9)).decode()
 
 

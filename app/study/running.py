@@ -71,7 +71,7 @@ class View:
 
 
 class Study:
-    """Any number of threads may call `visit`."""
+    """Runs a study for its participants. Any number of threads may call `visit`."""
 
     def __init__(
         self, frozen: Frozen, log: Log, *, simulated: bool = False, clock: Callable[[], float] = time.monotonic
@@ -157,7 +157,10 @@ class Study:
         return {name: value for name, value in found.items() if value and not value.startswith("{{")}
 
     def _keys(self, visitor: Visitor) -> dict[str, str]:
-        """A whole link names a participant on any device, and outranks a browser that someone else has used."""
+        """Makes the digests by which a returning participant is recognised, the strongest first.
+
+        A whole link names a participant on any device, and outranks a browser that someone else has used.
+        """
         recruiter, parameters = self._recruiter(visitor), self.design.recruiting.parameters
         keys: dict[str, object] = {"token": visitor.token}
         if parameters and parameters[0] in recruiter:
@@ -212,7 +215,7 @@ class Study:
         return participant
 
     def _next_order(self) -> Order:
-        """Counts only those whom the report will count, or still may."""
+        """Chooses a new participant's order of conditions. It counts those whom the report will count, or still may."""
         lately = datetime.now(UTC) - timedelta(minutes=self.design.assignment.idle_minutes)
         finished, under_way = list[Order](), [*self._joining.values()]
         for id in self._participants.keys() & self.log.ids():
@@ -234,7 +237,7 @@ def _saving() -> Iterator[None]:
 
 
 def _encodable(text: str) -> str:
-    """A browser can send half an emoji, which no file could hold."""
+    """Replaces what UTF-8 cannot hold, such as half an emoji from a browser."""
     return text.encode(errors="replace").decode()
 
 

@@ -26,7 +26,7 @@ _logger = logging.getLogger(__name__)
 
 
 class _Checked:
-    """An editor whose nonsense is a failure, and not a refusal that the participant would be shown."""
+    """Wraps an editor, so that a result of the wrong type counts as its failure, and not the participant's."""
 
     def __init__(self, editor: Editor) -> None:
         self._editor = editor

@@ -15,7 +15,10 @@ _MISREAD = re.compile(
 
 
 def as_csv(table: pd.DataFrame) -> bytes:
-    """Such text gets an apostrophe in front, as does text that begins with one, so dropping it always undoes this."""
+    """Writes a table as CSV, with an apostrophe before any text that a spreadsheet would read as something else.
+
+    Text that begins with an apostrophe gets one too, so dropping the first always undoes this.
+    """
     guarded = table.astype(object).map(lambda cell: _as_text(cell) if isinstance(cell, str) else cell)
     return guarded.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\r\n").encode("utf-8-sig")
 

@@ -156,7 +156,7 @@ def _write(args: argparse.Namespace, results: "Results", gallery: "Gallery") -> 
 
 
 def _sample(items: Sequence[_Item], args: argparse.Namespace) -> list[_Item]:
-    """As many as --queries asks for, at random but in their order."""
+    """Draws as many queries as --queries asks for, at random, and keeps their order."""
     size = min(args.queries or len(items), len(items))
     return [items[n] for n in sorted(random.Random(args.seed).sample(range(len(items)), size))]
 

@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _is_gallery(word: str) -> bool:
-    """What looks like a path is one, so that a mistyped gallery is reported and not searched for."""
+    """Whether the first word names a gallery. Anything like a path does, so that a mistyped one is reported."""
     from scenehop.gallery import BUILT_IN
     from scenehop.gallery.store import MANIFEST
 

@@ -30,7 +30,10 @@ _OUTER_FOLDERS = 3  # those that hold the folder of pictures count too, as in va
 
 
 class Files:
-    """A reader sets `names` to a call that lists every record's file name, so that none gets another's photo."""
+    """Finds each record's picture file.
+
+    A reader sets `names` to a call that lists every record's file name, so that none gets another's photo.
+    """
 
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder
@@ -41,7 +44,7 @@ class Files:
         self._endings = lru_cache(10_000)(self._endings_of)
 
     def located(self, picture: Picture) -> Picture:
-        """The picture, with the path of its file where that is not its id."""
+        """Adds the path of a picture's file to its info, where that is not its id."""
         name = picture.info.get("file", picture.id)
         if not isinstance(name, str):
             raise ScenehopError(f"its file is given as {shown(name)}, not as a text")
@@ -58,7 +61,7 @@ class Files:
         return replace(picture, info=info if found == picture.id else info | {"file": found})
 
     def named(self, name: str, graph: Graph) -> Picture:
-        """A picture with its name as its id. A URL, or a path on another machine, gives way to the path found here."""
+        """Makes a picture with its name as its id. For a URL or another machine's path, it is the path found here."""
         if not _URL.match(name) and stays_inside(name):
             return Picture(name, graph)
         id = self.find(name) or "/".join(_parts(name)) or name

@@ -39,7 +39,10 @@ class Detector:
 
     @torch.inference_mode()
     def detect(self, images: Sequence[Image.Image]) -> list[Detections]:
-        """Photos of one shape are batched. Padding the others would make a photo's boxes depend on its neighbours."""
+        """Detects the objects in each image.
+
+        Only photos of one shape are batched, since padding would make a photo's boxes depend on its neighbours.
+        """
         shapes: dict[tuple[int, int], list[int]] = defaultdict(list)
         for n, image in enumerate(images):
             shapes[_shape(*image.size)].append(n)
@@ -75,7 +78,7 @@ def _fold_normalisation(backbone: nn.Module) -> None:
 
 
 def _renamed(key: str) -> str:
-    """The checkpoint's backbone is timm's ResNet, which needs torchvision. This is the key in transformers' own."""
+    """Renames a weight of the checkpoint's timm backbone, which needs torchvision, for transformers' own ResNet."""
     start, found, key = key.partition("backbone.conv_encoder.model.")
     if not found:
         return start

@@ -50,7 +50,7 @@ def parse_upload(data: bytes, gallery: Store | None = None, parser: OwnParser | 
 
 
 def embed_pictures(images: Iterable[Image.Image]) -> NDArray[np.float32]:
-    """Unit looks, [pictures, width]."""
+    """Embeds each image as a vector of unit length: [pictures, width]."""
     from scenehop.models.siglip import vision
 
     images, looks = iter(images), []
@@ -60,14 +60,14 @@ def embed_pictures(images: Iterable[Image.Image]) -> NDArray[np.float32]:
 
 
 def embed_images(images: Sequence[Image.Image]) -> list[Picture]:
-    """What a gallery of given graphs keeps of each image. The caller sets the ids and the graphs."""
+    """Makes the embeddings and statistics that a gallery of given graphs keeps. The caller sets ids and graphs."""
     from scenehop.scenes.photos.parser import embed
 
     return list(map(_measured, embed([image.convert("RGB") for image in images]), images))
 
 
 def measure_images(images: Sequence[Image.Image]) -> list[Picture]:
-    """As `embed_images`, for a caller that has another model embed them."""
+    """Makes each image's statistics alone, for a caller that has another model embed them."""
     return [_measured(Picture("", Graph()), image) for image in images]
 
 

@@ -24,7 +24,10 @@ class Scan:
 
 
 def signature(status: os.stat_result) -> str:
-    """Changes whenever the content does: tools that turn a photo often keep both its size and its modified time."""
+    """Sums up a file's size and times, as a text that changes whenever its content does.
+
+    It includes the status time, since tools that turn a photo often keep its size and its modified time.
+    """
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 

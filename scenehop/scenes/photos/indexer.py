@@ -42,7 +42,7 @@ _HOPELESS = 20  # photos that a step may fail on before its first success
 
 
 class Indexer:
-    """`run` may be called again whenever the folder changes, one call at a time."""
+    """Indexes a folder into a gallery. `run` may be called again whenever the folder changes, one call at a time."""
 
     def __init__(
         self,
@@ -78,7 +78,7 @@ class Indexer:
             raise ScenehopError(f"There are no photos in {self.folder}.")
 
     def run(self) -> None:
-        """Returns when the gallery is up to date, or soon after `stop`. Whatever ends it, a later run goes on."""
+        """Brings the gallery up to date, or ends soon after `stop`. Whatever ends it, a later run goes on."""
         count, self.skipped = self.progress.done, {}
         try:
             with writing(self.gallery):
@@ -138,7 +138,7 @@ class Indexer:
         return bool(about and not old) or not moves.has_moved(self.gallery, old, self.folder)
 
     def _scan(self, ledger: Ledger, *, is_other: bool) -> _Batch:
-        """The photos that are new or changed. Those that are gone leave the ledger."""
+        """Finds the photos that are new or changed, and drops those that are gone from the ledger."""
         scan = folders.scan(self.folder, () if is_other else ledger.drives)
         changed, others, any_photo = {}, {}, False
         for id, signature in sorted(scan.files.items()):
@@ -185,7 +185,7 @@ class Indexer:
             if changed:
                 self._parse(ledger, publisher, workers(), changed, refined=len(changed) <= _FEW)
             for step in steps:
-                self._take(ledger, publisher, step)
+                self._run_step(ledger, publisher, step)
             if not self._stopping.is_set() and (unrefined := _unrefined(ledger)):
                 publisher.publish()
                 self._parse(ledger, publisher, workers(), unrefined, refined=True)
@@ -195,10 +195,10 @@ class Indexer:
         publisher.publish()
         ledger.sweep()
         for id in publisher.set_aside():
-            self._say(f"{_shown(id)} is no longer the picture that was corrected, so that correction is set aside.")
+            self._say(f"{_escaped(id)} is no longer the picture that was corrected, so that correction is set aside.")
 
     def _parse(self, ledger: Ledger, publisher: Publisher, workers: Workers, files: _Batch, *, refined: bool) -> None:
-        """One pass of the built-in parser."""
+        """Runs one pass of the built-in parser."""
 
         def submit(batch: _Batch) -> Future[Results]:
             return workers.submit([self.folder / id for id in batch], refined)
@@ -213,7 +213,7 @@ class Indexer:
                 publisher.publish_so_far()
 
     def _batches(self, ledger: Ledger, files: _Batch, size: int, meter: Meter, *, refined: bool) -> Iterator[_Batch]:
-        """The files that must be parsed, with their digests. Those whose content is known go straight to the ledger."""
+        """Yields the files to parse, with their digests. Those whose content is known go straight to the ledger."""
         batch, known = dict[str, File](), dict[str, File]()
         for id, file in files.items():
             if self._stopping.is_set():
@@ -252,8 +252,8 @@ class Indexer:
                 files[id], parsed[str(file.digest)] = file, result
         ledger.record(files, parsed, refined=refined)
 
-    def _take(self, ledger: Ledger, publisher: Publisher, step: Step) -> None:
-        """One pass of a user's own model, over each content that it has no result for."""
+    def _run_step(self, ledger: Ledger, publisher: Publisher, step: Step) -> None:
+        """Runs a user's own model on each photo that it has no result for."""
         taken, ready = ledger.taken[step.key], ledger.ready()
         ids = [id for digest, id in {digest: id for id, digest in ready.items()}.items() if digest not in taken]
         ids = [id for id in ids if (step.key, ready[id]) not in self._failed]
@@ -261,7 +261,9 @@ class Indexer:
         batches = ({id: ledger.files[id] for id in piece} for piece in pieces if not self._stopping.is_set())
         with closing(Meter("reading", len(ids), step.title)) as meter, ThreadPoolExecutor(step.at_once) as threads:
             try:
-                for batch, results in _in_turn(batches, lambda b: threads.submit(self._make, step, b), step.at_once):
+                for batch, results in _in_turn(
+                    batches, lambda b: threads.submit(self._step_results, step, b), step.at_once
+                ):
                     made = {ready[id]: each for id, each in results.items() if self._is_unchanged(id, batch[id])}
                     ledger.record_step(step.key, {key: each for key, each in made.items() if isinstance(each, bytes)})
                     for id in batch:
@@ -281,8 +283,8 @@ class Indexer:
         if ready and not taken and not self._stopping.is_set():
             raise ScenehopError(f"{step.title} failed on every photo that was tried, so nothing was written.")
 
-    def _make(self, step: Step, batch: _Batch) -> dict[str, bytes | str]:
-        """Each photo's result, or why it has none."""
+    def _step_results(self, step: Step, batch: _Batch) -> dict[str, bytes | str]:
+        """Runs a step on one batch, and gives each photo's result or why it has none."""
         images, problems = {}, {}
         for id in batch:
             try:
@@ -308,7 +310,7 @@ class Indexer:
 
     def _skip(self, id: str, problem: str) -> None:
         self.skipped[as_text(id)] = as_text(problem)
-        self._say(f"Skipped {_shown(id)}. {_shown(problem)}")
+        self._say(f"Skipped {_escaped(id)}. {_escaped(problem)}")
 
     def _say(self, message: str) -> None:
         if message not in self._said:
@@ -319,7 +321,7 @@ class Indexer:
 def _in_turn(
     batches: Iterable[_Batch], submit: Callable[[_Batch], Future[_Made]], at_once: int
 ) -> Iterator[tuple[_Batch, _Made]]:
-    """Each batch with its results, in order, while up to `at_once` are being worked on."""
+    """Yields each batch with its results, in order, while up to `at_once` are being worked on."""
     running = deque[tuple[_Batch, Future[_Made]]]()
     for batch in batches:
         running.append((batch, submit(batch)))
@@ -333,6 +335,6 @@ def _unrefined(ledger: Ledger) -> _Batch:
     return {id: ledger.files[id] for id, digest in ledger.ready().items() if not ledger.refined[digest]}
 
 
-def _shown(text: str) -> str:
-    """Text from a file's name or a server, which must not steer the terminal."""
+def _escaped(text: str) -> str:
+    """Escapes text from a file's name or a server, so that it cannot steer the terminal."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in as_text(text))

@@ -56,7 +56,7 @@ def _kin(name: str) -> tuple[list[int], list[int]]:
 
 
 def instances(view: View, found: Detections, classes: Sequence[str], odds: Array, least: float) -> list[Thing]:
-    """The largest first."""
+    """Makes a thing of each detection that is sure enough and no double of another, the largest first."""
     named, kept = _columns(tuple(classes)), list[Thing]()
     for query in np.argsort(-found.chances.max(axis=1)).tolist():
         name, box = named.get(int(found.chances[query].argmax())), tuple(found.boxes[query].tolist())

@@ -39,7 +39,7 @@ class Looks:
         self._confidences = Confidences(self.about.get("vocabulary", ()))
 
     def added(self, pictures: Iterable[Picture]) -> Iterator[Picture]:
-        """The pictures with their embeddings. One that cannot be read is named, and gets zeros, which match nothing."""
+        """Adds the embeddings. An unreadable picture is reported, and gets zeros, which match nothing."""
         pictures, count, unread = iter(pictures), 0, 0
         while batch := list(islice(pictures, _BATCH)):
             done = {n: known for n, picture in enumerate(batch) if (known := self._known(picture))}

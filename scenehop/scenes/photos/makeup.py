@@ -21,7 +21,10 @@ _CAPTIONS, _FEW = 39_369, 200  # in which mentions.tsv was counted; and the ment
 
 
 def whole_look(embedding: Array, presence: Array, shares: Array, detected: list[Thing]) -> Array:
-    """`presence` and `shares` hold a number for each column of the vocabulary."""
+    """Joins a photo's embedding and the vector of what it is made up of.
+
+    `presence` and `shares` hold a number for each column of the vocabulary.
+    """
     directions, is_place = _directions()
     names, shares = len(directions), shares.copy()
     for thing in detected:

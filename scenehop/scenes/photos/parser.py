@@ -128,7 +128,7 @@ def _garments(person: Thing, view: View, detected: list[Thing]) -> list[Thing]:
 
 
 def _describe(things: list[Thing], view: View) -> None:
-    """A crowd is not described, as its members differ, and nor is a speck."""
+    """Gives things their attributes. It passes over specks, and crowds, whose members differ."""
     things = [thing for thing in things if not thing.attributes]
     things = [thing for thing in things if area(thing.box) >= (3 if thing.is_a("person") else 1) * _SPECK]
     for thing, embedding in zip(things, view.embed([thing.mask for thing in things]) if things else [], strict=True):

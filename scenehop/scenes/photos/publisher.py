@@ -96,7 +96,7 @@ class Publisher:
         corrections.save(self._gallery, self._corrections)
 
     def set_aside(self) -> list[str]:
-        """The ids whose correction was made for another picture than the one that is there now."""
+        """Lists the ids whose correction was made for another picture than the one that is there now."""
         digests = self.searchable() if self._corrections else {}
         corrected = corrections.by_id(self._corrections, digests)
         return sorted({each.id for each in self._corrections if each.id in digests} - corrected.keys())

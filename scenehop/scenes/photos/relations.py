@@ -23,7 +23,7 @@ _NOT_HELD = "furniture", "vehicle", "building", "screen", "counter", "door", "wi
 
 
 def _on(a: Box, b: Box) -> float:
-    """a's foot rests in b."""
+    """How far the foot of a rests in b."""
     foot = a[0], a[3] - 0.15 * (a[3] - a[1]), a[2], a[3]
     return inside(foot, grown(b, 2 * _REACH)) * (area(b) > 0.7 * area(a))
 
@@ -33,13 +33,13 @@ def _in(a: Box, b: Box) -> float:
 
 
 def _astride(a: Box, b: Box) -> float:
-    """a is over the middle of b, and reaches down to it."""
+    """How far a is over the middle of b, and reaches down to it."""
     across = inside((a[0], 0, a[2], 1), (b[0], 0, b[2], 1)), inside((b[0], 0, b[2], 1), (a[0], 0, a[2], 1))
     return max(across) * (a[1] < b[1] + _REACH < a[3] + 2 * _REACH) * (a[3] < b[3] + 0.25 * (a[3] - a[1]))
 
 
 def _in_hand(a: Box, b: Box) -> float:
-    """b touches a above the feet, if they are in the picture, and is not far larger."""
+    """How well b could be in a's hand: it touches a above the feet, if those show, and is not far larger."""
     arms = grown((a[0], a[1], a[2], a[3] - 0.2 * (a[3] - a[1]) * (a[3] < 0.97)), _REACH)
     return min(3 * inside(b, arms), 1) * (area(b) < 1.5 * area(a))
 
@@ -66,7 +66,7 @@ SHAPES: dict[str, Callable[[Box, Box], float]] = {
 
 
 def relate(things: list[Thing]) -> list[Fact]:
-    """A thing is worn, held or ridden by one other at most, and is on or in one."""
+    """Finds the relations between things. Each is worn, held or ridden by one other at most, and is on or in one."""
     facts = [(thing.worn_by, "wearing", thing) for thing in things if thing.worn_by]
     free = [thing for thing in things if not thing.worn_by]
     guesses = [(*_likeliest(a, b), a, b) for a, b in permutations(free, 2) if _may_relate(a, b)]
@@ -90,7 +90,7 @@ def relate(things: list[Thing]) -> list[Fact]:
 
 
 def _may_relate(a: Thing, b: Thing) -> bool:
-    """The boxes of people overlap whatever they do, so only a much smaller one is taken to be held."""
+    """Whether to look for a relation from a to b. People's boxes always overlap, so only a child counts as held."""
     if b.is_a("person"):
         return a.single and b.is_a("child") and a.is_a("adult") and area(b.box) < area(a.box) / 2
     return a.single and vocabulary.basic(a.name) != vocabulary.basic(b.name)

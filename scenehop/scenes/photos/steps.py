@@ -22,7 +22,10 @@ _OF_NO_MODEL = (PIXELS,)  # the arrays that still hold when another model embeds
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """Its results are bytes, which the ledger keeps apart from the built-in parser's: an upgrade does not undo them."""
+    """One of a user's own models, run on each photo.
+
+    Its results are bytes, which the ledger keeps apart from the built-in parser's, so an upgrade does not undo them.
+    """
 
     key: str  # differs whenever the results would
     title: str
@@ -48,7 +51,10 @@ def parser_step(parser: OwnParser) -> Step:
 
 
 def embedding_step(model: Embedder, about: Mapping[str, Any]) -> Step:
-    """`about` is the gallery's. If it is this model's its record stands, as another machine would round differently."""
+    """Makes the step that embeds photos with `model`.
+
+    If the gallery's `about` is this model's, its probe is kept, since another machine would round differently.
+    """
     probe = (about if model.made(about) and "embedding_probe" in about else model.about)["embedding_probe"]
 
     def apply(picture: Picture, look: bytes) -> Picture:
@@ -67,7 +73,7 @@ def embedding_step(model: Embedder, about: Mapping[str, Any]) -> Step:
 
 
 def with_steps(pictures: list[Picture], images: Sequence[Image.Image], steps: Sequence[Step]) -> list[Picture]:
-    """Takes the steps at once, for pictures that go through no ledger."""
+    """Runs the steps on pictures that go through no ledger."""
     for step in steps:
         pictures = list(map(step.apply, pictures, step.make(images)))
     return pictures

@@ -94,7 +94,7 @@ def _cluster(address: str) -> Iterator[Workers]:
 
 
 def _reachable(address: str) -> str:
-    """The address in full, once something has answered there. Ray itself would try a wrong one for minutes."""
+    """Completes a cluster's address, and checks that something answers. Ray would try a wrong one for minutes."""
     if (address := address.strip()) == "auto":
         address = os.environ.get("RAY_ADDRESS") or address
     if address == "auto":

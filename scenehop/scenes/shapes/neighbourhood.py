@@ -38,7 +38,7 @@ FURTHER = 3500  # scenes three or four changes from the opening
 
 @cache
 def scenes() -> list[Scene]:
-    """The opening comes first."""
+    """Lists the gallery's scenes, the opening one first."""
     random = Random("shapes gallery")
     changes = [[None, *_variants(thing)] for thing in FIRST]
     newcomers = [

@@ -41,7 +41,7 @@ class Thing:
 
     @property
     def half_height(self) -> float:
-        """A cube is inscribed in the circle that a sphere or cylinder of its size would cover."""
+        """Half of its height. A cube fits inside the circle that a sphere or cylinder of its size would cover."""
         return self.radius / math.sqrt(2) if self.shape == "cube" else self.radius
 
     @property
@@ -135,7 +135,7 @@ def all_clear(things: Sequence[Thing], margin: float = MARGIN) -> bool:
 
 
 def random_thing(random: Random, cell: str | None = None) -> Thing:
-    """Anywhere on the floor, or else in a cell of the grid, where everything is rubber."""
+    """Draws a thing at random: anywhere on the floor, or in a `cell` of the grid, where everything is rubber."""
     size, colour, material, shape = (random.choice(LABELS[kind]) for kind in ATTRIBUTES)
     turn = random.uniform(0, math.pi / 2)
     if cell is None:

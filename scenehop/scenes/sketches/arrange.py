@@ -64,7 +64,7 @@ class Piece:
         return self.at(1 - x if self.kind.turns and "right" not in self.kind.tags else x, y)
 
     def put(self, point: Point, where: Point, scale: float = 1.0) -> "Piece":
-        """Scaled, and moved so that its `point` lies at `where`."""
+        """Scales the piece, and moves it so that its `point` lies at `where`."""
         x, y = where[0] - point[0] * scale, where[1] - point[1] * scale
         garments = tuple(moved(each, x, y, scale) for each in self.garments)
         anchor = self.anchor[0] * scale + x, self.anchor[1] * scale + y
@@ -75,7 +75,7 @@ class Piece:
         return replace(self, garments=tuple((across - r, t, across - left, b) for left, t, r, b in self.garments))
 
     def cut(self, bottom: float) -> "Piece":
-        """Hidden below this line, as by the rim of a boat."""
+        """Hides what lies below a line, as the rim of a boat does."""
 
         def above(box: Box) -> Box:
             return box[0], min(box[1], bottom - 2), box[2], min(box[3], bottom)
@@ -170,7 +170,7 @@ def _fit(item: Piece, side: float) -> float:
 
 
 def _enlarged(item: Piece, side: float) -> Piece:
-    """Small things beside large ones are drawn larger than life, to be seen in a thumbnail."""
+    """Enlarges a small thing to at least `side`, so that it shows in a thumbnail beside a large one."""
     return item.put((0, 0), (0, 0), max(1.0, side / item.kind.size))
 
 

@@ -83,12 +83,12 @@ class Dealer:
         return self.deal((options, target if target and hero in PEOPLE else (hero, plan.action)), options)
 
     def furnished(self, plan: Plan) -> Plan:
-        """With extras that suit its setting."""
+        """Adds extras that suit the plan's setting."""
         setting = SETTINGS[plan.setting]
         if is_still(plan):
             extras = [self.bare(self.pick(setting.scenery)), self.companion(plan), self.companion(plan), None]
             return plan._replace(extras=tuple(each if self.chance() < 0.8 else None for each in extras))
-        left, right = (_bed(self.bare(name)) for name in self.shuffled(setting.scenery)[:2])
+        left, right = (_flower_bed(self.bare(name)) for name in self.shuffled(setting.scenery)[:2])
         sky = self.pick(("sun", "sun", "cloud", "cloud", "cloud", "")) if setting.has_weather else ""
         near = self.companion(plan) if self.chance() < 0.4 else None
         return plan._replace(
@@ -141,7 +141,7 @@ class Dealer:
     @staticmethod
     @cache
     def bare(name: str) -> Part:
-        """As it is drawn, with its own colour if it has a plain one."""
+        """Makes a part as it is drawn, with its own colour if it has a plain one."""
         colour = measures()[KINDS[name].drawing].colour if KINDS[name].drawing else ""
         tags = KINDS[name].tags
         colour = PIED if "pied" in tags else colour
@@ -152,13 +152,13 @@ class Dealer:
         return Part(name, (colour, *traits) if colour and not misleading else traits)
 
 
-def _bed(part: Part) -> Part:
-    """A single flower is lost in the distance."""
+def _flower_bed(part: Part) -> Part:
+    """Makes three of a flower, since a single one is lost in the distance."""
     return part._replace(attributes=(*part.attributes, "3")) if "bloom" in KINDS[part.name].tags else part
 
 
 def role(name: str) -> str:
-    """Boys, girls, men and women share their decks, as each family has them all."""
+    """Names the decks that a subject draws from. Boys, girls, men and women share theirs."""
     return "person" if name in PEOPLE else name
 
 

@@ -26,13 +26,13 @@ def endless(seed: int) -> Iterator[tuple[str, Graph]]:
         members = count()
         for plan in plans:
             graph = lay_out(plan)
-            if len(graph.objects) >= 3 and (labels := _labels(graph)) not in seen:
+            if len(graph.objects) >= 3 and (labels := _hash_of_labels(graph)) not in seen:
                 seen.add(labels)
                 yield f"{family}-{next(members)}", graph
 
 
-def _labels(graph: Graph) -> int:
-    """Scenes that differ only in where things stand count as the same."""
+def _hash_of_labels(graph: Graph) -> int:
+    """Hashes a scene by its labels, so that scenes which differ only in where things stand count as the same."""
     things = frozenset((each.name, each.attributes) for each in graph.objects)
     return hash((things, graph.objects[0].name, graph.relations[0].predicate))
 
@@ -85,7 +85,7 @@ def _recast(dealer: Dealer, plan: Plan) -> list[Plan]:
 
 
 def _as(part: Part, name: str) -> Part:
-    """Another person in the same clothes, or in a shirt of the dress's colour."""
+    """Puts another person in the same clothes, or in a shirt of the dress's colour."""
     swap = KINDS[name].bodies[0] in ("boy", "man")
     return part._replace(name=name, worn=tuple(("shirt" if swap and n == "dress" else n, c) for n, c in part.worn))
 
@@ -107,7 +107,7 @@ def _elsewhere(dealer: Dealer, plan: Plan) -> Plan | None:
 
 
 def _far_afield(dealer: Dealer, plan: Plan) -> Plan | None:
-    """A penguin in the desert: people do ask."""
+    """Moves the subject to an unlikely setting, since people do ask for a penguin in the desert."""
     kind = KINDS[plan.hero.name]
     walks = kind.tags & {"animal", "creature", "role", "motor"} and not kind.tags & {"sea", "flies", "swims"}
     if plan.target or not walks or kind.rank < 2 or {"flying", "swimming"} & set(plan.hero.attributes):

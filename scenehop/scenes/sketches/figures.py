@@ -34,7 +34,7 @@ def looks(kind: Kind, attributes: tuple[str, ...], seed: int) -> Looks:
 
 @lru_cache(4096)
 def figure(kind: Kind, body: str, pose: Pose, worn: tuple[Garment, ...], look: Looks) -> str:
-    """Markup with the hip at the origin."""
+    """Draws a person as SVG markup, with the hip at the origin."""
     bones = skeleton(body, pose)
     outfit = {"top": look.top} | {SLOTS[name]: (name, colour) for name, colour in worn}
     look = look._replace(hair=DYES[outfit["hair"][1]][0]) if "hair" in outfit else look
@@ -73,7 +73,7 @@ def figure(kind: Kind, body: str, pose: Pose, worn: tuple[Garment, ...], look: L
 
 
 def hands(body: str, pose: Pose, skin: str) -> str:
-    """To draw again over what they hold."""
+    """Draws the hands alone, to lay over what they hold."""
     bones = skeleton(body, pose)
     return "".join(_hand(limb, bones, skin) for limb in bones.arms[: 2 if pose[1] == "cradling" else 1])
 

@@ -109,7 +109,7 @@ def _starry(setting: Setting, time: str, weather: str) -> bool:
 
 
 def _in_sky(plan: Plan, setting: Setting) -> Part | None:
-    """The hour and the weather have their say in what is in the sky."""
+    """Chooses what is in the sky: what the weather or the hour calls for, or else the plan's own choice."""
     if setting.has_weather and plan.weather in ("rain", "storm", "snow", "fog"):
         return Part("cloud", ("gray",))
     if setting.has_weather and plan.time:
@@ -218,7 +218,7 @@ def _spot(part: Part, slot: int, setting: Setting, still: bool, room: int) -> tu
 
 
 def _extra(part: Part, slot: int, setting: Setting, subject: Subject, mirrored: bool) -> tuple[Box | None, str]:
-    """No box if the subject would hide it."""
+    """Gives an extra's box, and how it lies to the hero. It has no box if the subject would hide it."""
     left, top, right, bottom = subject.bounds
     still = subject.footing == "table"
     room = int(min(WIDTH - right, 132)) // 12 * 12  # in steps, so that siblings mostly agree

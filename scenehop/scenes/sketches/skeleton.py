@@ -25,13 +25,13 @@ class Skeleton(NamedTuple):
 
 
 def pose_of(action: Action, pastime: str = "") -> Pose:
-    """Idle hands take up the pastime, if there is one."""
+    """The pose of the legs and arms in an action. Idle hands take up the pastime, if there is one."""
     busy = pastime and action.arms == "down"
     return action.legs or "standing", toml("props.toml")["pastimes"][pastime]["arms"] if busy else action.arms or "down"
 
 
 def partner_pose(action: Action) -> Pose:
-    """Whoever is danced with, chased or hugged joins in."""
+    """The pose of the other person in an action. Whoever is danced with, chased or hugged joins in."""
     if action.legs in ("walking", "running", "dancing", "jumping") or action.arrangement in ("touch", "close"):
         return pose_of(action)
     return AT_EASE
@@ -81,7 +81,7 @@ def outline(kind: Kind, body: str, pose: Pose, worn: tuple[Garment, ...]) -> Box
 
 
 def lay(box: Box, pose: Pose) -> Box:
-    """A lying figure is a standing one turned on its back."""
+    """Turns a standing figure's box on its back, if the pose is lying."""
     left, top, right, bottom = box
     return (top, -right, bottom, -left) if pose[0] == "lying" else box
 
