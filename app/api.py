@@ -8,7 +8,7 @@ import gradio as gr
 from scenehop import ScenehopError
 from scenehop.app.actions import field
 from scenehop.app.pictures import Pictures
-from scenehop.app.render import LARGE
+from scenehop.app.render import MEDIUM
 from scenehop.app.server import THREADS, TURNSTILE
 from scenehop.app.source import Source, error_message
 from scenehop.app.visit import Visit
@@ -35,7 +35,7 @@ def add(visitors: Visitors[list[Visit]], source: Callable[[str], Source], pictur
             (visit := visits[-1]).apply({"do": "ask", "request": request}, k)
             answer = visit.session.turns[-1].to_dict()
             address = pictures.addresses(visit.source.name, visit.session.gallery)
-        return {"search": search, **answer, "picture": answer["shown"] and address(answer["shown"], LARGE)}
+        return {"search": search, **answer, "picture": answer["shown"] and address(answer["shown"], MEDIUM)}
 
     def turn(request: str, search: str = "", gallery: str = "", start: str = "", k: int = 10) -> dict[str, Any]:
         """Takes one turn. To take the next, pass the answer's "search". A new search begins in `gallery` (by default

@@ -39,7 +39,7 @@ def viewer(visit: Visit, action: Action, options: render.Options, is_owner: bool
         gallery=gallery,
         session=visit.session,
         options=options,
-        size=render.FULL if is_owner else render.LARGE,
+        size=render.FULL if is_owner else render.MEDIUM,
         taken=_taken(gallery, id),
         folder=posixpath.dirname(id),
         name=posixpath.basename(id),
