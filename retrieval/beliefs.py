@@ -1,22 +1,20 @@
 """How likely pictures are to hold a thing, whether or not their graphs draw it."""
 
 from collections import defaultdict
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
 from scenehop.gallery.store import Store
 from scenehop.language import lexicon
 from scenehop.models import texts
 from scenehop.retrieval.labels import Row, Vocabulary
-
-Rows = NDArray[np.int64]
+from scenehop.retrieval.measures import Measures, products, spread_over
 
 SURE = 0.9  # the belief from which a picture is taken to hold a thing, even if the user has just asked for one
-_SAMPLE = 2048  # pictures that stand for a large gallery in its statistics
 _STANDS_OUT = 3.5  # standard deviations above the gallery's mean at which a name is as likely as not
+_STEEPNESS = 2  # log-odds for each standard deviation
 _ANYTHING = "thing"
 
 
@@ -32,17 +30,12 @@ class Beliefs:
             for sense in broader:
                 self._columns[sense].append(column)
         self.names = set(self._columns)
-        self.sample: Rows = np.unique(np.linspace(0, len(store) - 1, _SAMPLE).astype(np.int64))
+        self.sample = Measures(store, spread_over(len(store)))
         # Among few pictures none can stand out far: this is a little less than the greatest of as many random numbers.
         self._stands_out = float(np.clip(np.sqrt(2 * np.log(len(store))) - 0.7, 1, _STANDS_OUT))
         self.leaning = lru_cache(256)(self._leaning)
         self._sources = lru_cache(1024)(self._find_sources)
         self._standard = lru_cache(256)(self._standardised)
-
-    @cached_property
-    def sampled_looks(self) -> NDArray[np.float32]:
-        assert self._store.looks is not None
-        return self._store.looks[self.sample]
 
     @property
     def reads_text(self) -> bool:
@@ -63,17 +56,23 @@ class Beliefs:
         """Whether only the text model could say which pictures hold the thing."""
         return any(texts.shipped_name(each, self._store.about) is None for each in self._sources(name)[1])
 
-    def of(self, name: str, rows: Rows) -> Row:
-        """The probability that each row holds the thing; 0 unless it `knows` the name."""
-        store, (columns, embedded) = self._store, self._sources(name)
-        chances = np.zeros(len(rows), np.float32)
-        if columns and store.presence is not None:
-            chances = store.presence[rows[:, None], columns].max(axis=1).astype(np.float32)
+    def of(self, name: str, pictures: Measures) -> Row:
+        """The probability that each picture holds the thing; 0 unless it `knows` the name."""
+        columns, embedded = self._sources(name)
+        chances = np.zeros(len(pictures.rows), np.float32)
+        if columns:
+            chances = pictures.presence[:, columns].astype(np.float32).max(axis=1)
         for direction, mean in map(self._standard, embedded):
-            assert store.looks is not None
-            deviations = store.looks[rows, : len(direction)] @ direction - mean
-            chances = np.maximum(chances, expit(2 * (deviations - self._stands_out)))
+            deviations = products(direction, pictures.looks[:, : len(direction)]) - mean
+            chances = np.maximum(chances, expit(_STEEPNESS * (deviations - self._stands_out)))
         return chances
+
+    def rising(self, name: str) -> Row:
+        """The vector along a look by which the log-odds rise, for a thing that only the embeddings can find."""
+        rising = np.zeros(self.sample.looks.shape[1], np.float32)
+        for direction, _ in map(self._standard, self._sources(name)[1]):
+            rising[: len(direction)] += _STEEPNESS * direction
+        return rising
 
     def _find_sources(self, name: str) -> tuple[list[int], list[str]]:
         """The columns of a name's alternatives and their kinds, and the alternatives that only embeddings can find."""
@@ -85,12 +84,12 @@ class Beliefs:
         """How the looks of this gallery's pictures with the thing differ from those without: a regression."""
         chances = self.of(name, self.sample)
         centred = chances - chances.mean()
-        return centred @ self.sampled_looks / (centred @ centred + 1)
+        return np.einsum("i,ij", centred, self.sample.looks) / (centred @ centred + 1)
 
     def _standardised(self, name: str) -> tuple[Row, float]:
         """The direction of a name in which the gallery's looks have a standard deviation of 1, and their mean in it."""
         # What all texts share is taken out, or the same plain photos would answer to every word.
         direction = texts.embed_name(name, self._store.about) - texts.embed_name(_ANYTHING, self._store.about)
-        likeness = self.sampled_looks[:, : len(direction)] @ direction
+        likeness = products(direction, self.sample.looks[:, : len(direction)])
         spread = likeness.std() + 1e-6
         return direction / spread, likeness.mean() / spread

@@ -5,10 +5,9 @@ GPU FAISS has no such scan and needs none: there the same bits go into a flat in
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,42 +16,48 @@ from scenehop.retrieval.indexes import Index, faiss, flat_on_gpu
 
 Codes = Callable[[int, int], NDArray[np.uint8]]  # of the rows from one to another: eight bits a byte, the lowest first
 
-_SHARD = 40_000  # rows that are worth a core of their own
-_UNPACKED = 20_000  # rows that are held as floats at a time, on their way to the GPU
+SHARD = 50_000  # rows that are built and scanned together, by one core
+_UNPACKED = 10_000  # rows that are held as floats at a time, on their way to the GPU
+_Result = TypeVar("_Result")
 
 
 class Bits:
     def __init__(self, rows: int, codes: Codes) -> None:
-        self._index = Index(lambda: _Shards(rows, codes), lambda resources: _gpu_index(resources, codes(0, rows)))
+        def shard(start: int) -> Index:
+            span = start, min(start + SHARD, rows)
+            return Index(lambda: _cpu_index(codes(*span)), lambda resources: _gpu_index(resources, codes(*span)))
+
+        self._starts = np.arange(0, rows, SHARD)
+        self._shards = on_all_cores(shard, self._starts.tolist())
 
     def best(self, vectors: NDArray[np.float32], length: int) -> NDArray[np.int64]:
         """The rows that are among the best `length` for any of the vectors, in ascending order."""
-        rows = self._index.search(vectors, length)[1]
+        rows = faiss.merge_knn_results(*self._search(vectors, length), keep_max=True)[1]
         return np.unique(rows[rows >= 0])
 
+    def best_of_each_shard(
+        self, vector: NDArray[np.float32], length: int
+    ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+        """The best `length` rows of each shard, and their scores, the highest first."""
+        scores, rows = self._search(vector[None], min(length, SHARD))
+        scores, rows = scores[rows >= 0], rows[rows >= 0]
+        order = np.argsort(-scores)
+        return rows[order], scores[order]
 
-class _Shards:
-    """A large index in pieces, each built and scanned by a core of its own.
+    def _search(self, vectors: NDArray[np.float32], length: int) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+        """Scores and rows [shards, vectors, length]. Where a shard has too few rows, the rest are -1."""
+        found = on_all_cores(lambda shard: shard.search(vectors, length), self._shards)
+        scores, rows = (np.stack(each) for each in zip(*found, strict=True))
+        return scores, np.where(rows < 0, -1, rows + self._starts[:, None, None])
 
-    faiss.IndexShards cannot hold its workers to one OpenMP thread, so each shard would be read once for each vector.
-    That takes a third more CPU time on a million rows.
+
+def on_all_cores(work: Callable[[Any], _Result], pieces: Iterable[Any]) -> list[_Result]:
+    """Does the work on each piece, with FAISS held to one thread for each.
+
+    faiss.IndexShards cannot hold its workers to that, and would read a shard once for each vector.
     """
-
-    def __init__(self, rows: int, codes: Codes) -> None:
-        count = max(min(os.cpu_count() or 1, rows // _SHARD), 1)
-        self._starts = [rows * n // count for n in range(count + 1)]
-        with self._pool(count) as pool:
-            self._indexes = list(pool.map(lambda span: _cpu_index(codes(*span)), pairwise(self._starts)))
-
-    def search(self, vectors: NDArray[np.float32], k: int) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-        with self._pool(len(self._indexes)) as pool:
-            scores, rows = zip(*pool.map(lambda index: index.search(vectors, k), self._indexes), strict=True)
-        found = [np.where(own < 0, -1, own + start) for own, start in zip(rows, self._starts, strict=False)]
-        return faiss.merge_knn_results(np.stack(scores), np.stack(found), keep_max=True)
-
-    @staticmethod
-    def _pool(threads: int) -> ThreadPoolExecutor:
-        return ThreadPoolExecutor(threads, initializer=lambda: faiss.omp_set_num_threads(1))
+    with ThreadPoolExecutor(os.cpu_count(), initializer=lambda: faiss.omp_set_num_threads(1)) as pool:
+        return list(pool.map(work, pieces))
 
 
 def _cpu_index(codes: NDArray[np.uint8]) -> Any:

@@ -1,96 +1,90 @@
 """The FAISS shortlist by all that graphs do not draw: the user's words, the wanted look and a parser's confidences.
 
-A picture is a row of bits: two for each number of its look, which say how far that is from the gallery's mean, and one
-or more for each name, set where its confidence reaches a level. So one scan weighs them all together.
+Among many pictures the best are nearly tied, so it narrows in steps, each more exact and slower than the last:
+
+1. FAISS scans every picture's bits.
+2. The best fall into families of look-alikes. What its graph and regions cost a family's leader is a guess for all.
+3. In the order of those guesses, pictures get an estimate from their exact look, confidences and graph, until
+   no guess that is left could be wrong enough to win.
+
+The numbers below were chosen with `benchmarks/turns.py --photos`, to find the first hit of a full scan in 98% of turns.
 """
 
-import hashlib
-import os
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scenehop.cache import cache_folder
 from scenehop.gallery.store import Store
-from scenehop.retrieval.beliefs import Beliefs, Rows
-from scenehop.retrieval.bits import Bits
-from scenehop.retrieval.labels import Row
+from scenehop.graph.kernel import Floats
+from scenehop.retrieval import families
+from scenehop.retrieval.bits import SHARD, Bits, on_all_cores
+from scenehop.retrieval.look_bits import LookBits
+from scenehop.retrieval.measures import Rows
+from scenehop.retrieval.ranking import Ranking
 
-Price = Callable[[Row], Row]  # what a wish costs at each of some confidences
-
-_LEVEL = 0.3  # of the bit that every name has
-_FINER_LEVELS = 0.003, 0.02, 0.1, 0.7, 0.9
-_FINER_BITS = 500  # for the names and levels that divide the gallery most evenly
-_RANGE = 6  # the most that a name's bit may outweigh the look's heaviest: FAISS rounds the weights to 8 bits
-_PIECE = 512  # rows that are turned into bits at a time
-_KEPT_FROM = 200_000  # pictures from which the bits are kept on disk, as making them reads every embedding
-_LAYOUT = 3  # raise it when the bits change
+_SCANNED, _SCANNED_OF_FEW = 1024, 2048  # rows that step 1 keeps of each shard, and of each of up to four
+_LEADERS, _ROWS_A_LEADER = (64, 256), 80  # at least and at most; and between those
+_BATCH, _MOST_ESTIMATED = 256, 6144
+_DOUBT = 5.5  # standard deviations by which a guess may be wrong; the errors have heavy tails
+_RERANKED = 60  # and two for each hit
 
 
 class LookShortlist:
-    def __init__(self, store: Store, beliefs: Beliefs) -> None:
-        self._store = store
-        looks = np.zeros((1, 0), np.float32) if store.looks is None else beliefs.sampled_looks
-        self._means = looks.mean(axis=0)
-        self._steps = looks.std(axis=0)  # between four levels, which is the best for a normal distribution
-        self._columns, self._levels = _levels(store, beliefs.sample)
-        self._width = -(-(2 * len(self._means) + len(self._columns)) // 32) * 32
-        codes = self._kept_codes() if len(store) >= _KEPT_FROM else None
-        self._bits = Bits(len(store), self._codes if codes is None else lambda start, stop: codes[start:stop])
+    def __init__(self, store: Store) -> None:
+        self._pictures, self._layout = len(store), LookBits(store)
+        self._signatures = np.zeros((len(store), families.WORDS), np.uint64)
+        self._signed = 0 if store.looks is None else min(store.looks.shape[1] // 8, 8 * families.WORDS)  # bytes
+        self._bits = Bits(len(store), self._codes)
 
-    def rows(self, direction: Row, wishes: Sequence[tuple[int, Price]], length: int) -> Rows:
-        """The rows with the best sum of their look's inner product with `direction` and what the wishes save them.
+    def rows(self, ranking: Ranking, k: int, among: Rows | None) -> Rows:
+        """Rows that very likely hold the k nearest pictures, of all or of the rows `among`."""
+        rows, scores = self._scanned(ranking, k, among)
+        if len(rows) <= _RERANKED + 2 * k:
+            return rows
 
-        A wish is its column of the confidences, and its price.
-        """
-        vector, first = np.zeros(self._width, np.float32), 2 * len(self._means)
-        vector[:first] = np.outer([2, 1], direction * self._steps).ravel()
-        most = _RANGE * np.abs(vector).max() or np.inf
-        for column, price in wishes:
-            bits = np.flatnonzero(self._columns == column)
-            bounds = np.array([1e-3, *self._levels[bits], 1], np.float32)
-            vector[first + bits] -= np.diff(price(np.sqrt(bounds[:-1] * bounds[1:]))).clip(-most, most)
-        return self._bits.best(vector[None], length)
+        most = int(np.clip(len(rows) // _ROWS_A_LEADER, *_LEADERS))
+        places, family = families.families(self._signatures.take(rows, axis=0), 8 * self._signed, most)
+        leaders = ranking.candidates(rows[places], by_regions=False)
+        bounds, of_regions = ranking.bounds(leaders), ranking.wording.region_costs(leaders.rows)
+        by_graph = _inherited(bounds - ranking.without_graphs(leaders), family)
+        by_regions = _inherited(of_regions, family)
+
+        def estimate(some: Rows) -> Floats:
+            return ranking.bounds(ranking.candidates(rows[some], by_regions=False)) + by_regions[some]
+
+        places, estimates = _estimated(by_graph + by_regions - scores, estimate, _RERANKED + 2 * k)
+        best = rows[places[np.argsort(estimates)[: _RERANKED + 2 * k]]]
+        return np.union1d(best, leaders.rows[np.argsort(bounds + of_regions)[: 2 * k]])
+
+    def _scanned(self, ranking: Ranking, k: int, among: Rows | None) -> tuple[Rows, NDArray[np.float32]]:
+        """The best rows by their bits, and about what each one saves, the most first."""
+        length = max(_SCANNED if self._pictures > 4 * SHARD else _SCANNED_OF_FEW, 4 * k)
+        scale = 1 if among is None else -(-self._pictures // len(among))  # so that as many are left of those searched
+        rows, scores = self._bits.best_of_each_shard(self._layout.weights(ranking), scale * length)
+        searched = slice(None) if among is None else np.isin(rows, among)
+        return rows[searched], scores[searched]
 
     def _codes(self, start: int, stop: int) -> NDArray[np.uint8]:
-        looks, presence, first = self._store.looks, self._store.presence, 2 * len(self._means)
-        codes, bits = np.empty((stop - start, self._width // 8), np.uint8), np.zeros((_PIECE, self._width), np.bool_)
-        for at in range(start, stop, _PIECE):
-            piece, own = slice(at, min(at + _PIECE, stop)), bits[: min(_PIECE, stop - at)]
-            if looks is not None:
-                deviations = looks[piece] - self._means
-                own[:, : first // 2] = above = deviations > 0
-                own[:, first // 2 : first] = above == (np.abs(deviations, out=deviations) > self._steps)
-            if presence is not None:  # half floats of one sign are ordered as their bits are, which compare far faster
-                chances = presence[piece].view(np.int16).take(self._columns, axis=1)
-                own[:, first : first + len(self._columns)] = chances >= self._levels.view(np.int16)
-            codes[at - start : piece.stop - start] = np.packbits(own, axis=1, bitorder="little")
-        return codes
-
-    def _kept_codes(self) -> NDArray[np.uint8]:
-        """The codes of all rows, from the cache folder if this state of the gallery has been searched before."""
-        gallery = hashlib.sha256(os.fsencode(self._store.folder.resolve())).hexdigest()[:16]
-        path = cache_folder() / "shortlists" / f"{gallery}-{_LAYOUT}-{self._store.version}.npy"
-        with suppress(OSError, ValueError, EOFError):
-            return np.load(path, "r")
-        codes = self._codes(0, len(self._store))
-        with suppress(OSError):  # a full or read-only disk only makes the next opening as slow as this one
-            path.parent.mkdir(parents=True, exist_ok=True)
-            for old in path.parent.glob(f"{gallery}-*"):
-                old.unlink()
-            np.save(unfinished := path.with_suffix(f".{os.getpid()}.npy"), codes)
-            unfinished.replace(path)
+        """A shard's bits. The first of each row are kept as the picture's signature."""
+        codes = self._layout.codes(start, stop)
+        self._signatures.view(np.uint8)[start:stop, : self._signed] = codes[:, : self._signed]
         return codes
 
 
-def _levels(store: Store, sample: Rows) -> tuple[NDArray[np.int64], NDArray[np.float16]]:
-    """The column and the level of each bit of the confidences, the lowest levels first."""
-    if store.presence is None:
-        return np.zeros(0, np.int64), np.zeros(0, np.float16)
-    levels, chances = np.sort([_LEVEL, *_FINER_LEVELS]), store.presence[sample].astype(np.float32)
-    unevenness = np.abs(np.stack([(chances >= level).mean(axis=0) for level in levels]) - 0.5)  # [levels, columns]
-    unevenness[levels == _LEVEL] = -1
-    chosen = np.sort(np.argsort(unevenness, axis=None, kind="stable")[: chances.shape[1] + _FINER_BITS])
-    return chosen % chances.shape[1], levels[chosen // chances.shape[1]].astype(np.float16)
+def _inherited(of_leaders: NDArray[np.floating], family: Rows) -> Floats:
+    """Each row's leader's value, or the leaders' median for a row of no family."""
+    return np.where(family == families.NONE, np.median(of_leaders), of_leaders[family]).astype(np.float64)
+
+
+def _estimated(guesses: Floats, estimate: Callable[[Rows], Floats], least: int) -> tuple[Rows, Floats]:
+    """The places of the best guesses, at least `least` and as many as could win, and their estimates."""
+    order = np.argsort(guesses)[: max(_MOST_ESTIMATED, least)]
+    estimates = estimate(order[: max(_BATCH, least)])
+    while (done := len(estimates)) < len(order):
+        errors = estimates - guesses[order[:done]]
+        if guesses[order[done]] + errors.mean() - _DOUBT * errors.std() > estimates.min():
+            break
+        batches = np.array_split(order[done : done + max(_BATCH, done // 2)], 2)
+        estimates = np.concatenate([estimates, *on_all_cores(estimate, batches)])
+    return order[:done], estimates

@@ -8,6 +8,7 @@ from scenehop.gallery.store import Store
 from scenehop.retrieval.beliefs import SURE, Beliefs
 from scenehop.retrieval.costs import SoftCosts
 from scenehop.retrieval.labels import Row
+from scenehop.retrieval.measures import Measures
 from scenehop.retrieval.query import Query
 from scenehop.wish import Look
 
@@ -33,7 +34,7 @@ def wanted_look(query: Query, store: Store, beliefs: Beliefs, costs: SoftCosts) 
             if absent or not (beliefs.needs_the_model(name) or _surely_holds(query.look, name, store, beliefs)):
                 look = look + (-_LEANING if absent else _LEANING) * beliefs.leaning(name)
     elif rejected is not None:
-        return (costs.look * _REJECTED * (beliefs.sampled_looks.mean(axis=0) - rejected)).astype(np.float32)
+        return (costs.look * _REJECTED * (beliefs.sample.looks.mean(axis=0) - rejected)).astype(np.float32)
     else:
         return None
     if rejected is not None:
@@ -46,7 +47,7 @@ def vector_of(look: Look | None, store: Store) -> Row | None:
     if store.looks is None or look is None:
         return None
     if isinstance(look, str):
-        return store.looks[store.row(look)] if look in store else None
+        return _measures(look, store).looks[0] if look in store else None
     # A parsed photo's look begins with the embedding that other galleries hold alone.
     vector = np.zeros(width := store.looks.shape[1], np.float32)
     vector[: len(look)] = look[:width]
@@ -54,7 +55,11 @@ def vector_of(look: Look | None, store: Store) -> Row | None:
 
 
 def _surely_holds(look: Look | None, name: str, store: Store, beliefs: Beliefs) -> bool:
-    return isinstance(look, str) and look in store and bool(beliefs.of(name, np.array([store.row(look)]))[0] >= SURE)
+    return isinstance(look, str) and look in store and bool(beliefs.of(name, _measures(look, store))[0] >= SURE)
+
+
+def _measures(id: str, store: Store) -> Measures:
+    return Measures(store, np.array([store.row(id)]))
 
 
 def _mean(looks: Iterable[Look | None], store: Store) -> Row | None:

@@ -16,6 +16,7 @@ from scenehop.language import lexicon
 from scenehop.models.texts import embed_texts
 from scenehop.retrieval.composition import Composition, Rows, is_in_front, main_thing, role
 from scenehop.retrieval.labels import Row, Vocabulary
+from scenehop.retrieval.measures import products
 from scenehop.retrieval.quality_words import LAYOUT, LOOK, PALETTE, Degree, Quality, Reading, opposite, parts, read
 from scenehop.retrieval.query import Query
 from scenehop.retrieval.verdict import Verdict
@@ -140,7 +141,7 @@ class Qualities:
         origin = _embedding(seen, len(direction)) @ direction if seen and seen.look else np.nan
 
         def values(rows: Rows) -> Row:
-            return _unit(looks[rows, : len(direction)]) @ direction
+            return products(direction, _unit(self._store.take(looks, rows)[:, : len(direction)]))
 
         return self._guess(reading, values, origin)
 
@@ -180,7 +181,8 @@ class Qualities:
             yield by_graph
         elif looks is not None and seen.look:
             look = _embedding(seen, looks.shape[1])
-            yield from filter(None, [self._guess(Reading(quality), lambda rows: looks[rows] @ look, np.nan)])
+            guess = self._guess(Reading(quality), lambda rows: products(look, self._store.take(looks, rows)), np.nan)
+            yield from filter(None, [guess])
 
     def _same_coloured_things(self, seen: Reference) -> Evidence | None:
         labels = {sense for item in seen.graph.objects for each in item.attributes for sense in _senses(each)}

@@ -6,25 +6,25 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from scenehop.gallery.store import Store
 from scenehop.graph.kernel import Floats, Ints
 from scenehop.retrieval import staying, verdict
-from scenehop.retrieval.beliefs import Beliefs, Rows
+from scenehop.retrieval.beliefs import Beliefs
 from scenehop.retrieval.costs import WILDCARD, Costs, SoftCosts
 from scenehop.retrieval.labels import Row, Vocabulary
 from scenehop.retrieval.looks import vector_of, wanted_look
+from scenehop.retrieval.measures import Measures, Rows, products
 from scenehop.retrieval.plan import make_plan
 from scenehop.retrieval.qualities import Qualities
 from scenehop.retrieval.query import Query
-from scenehop.retrieval.rerank import Candidates, Pictures, rerank
+from scenehop.retrieval.rerank import Candidates, Pictures, bounds, rerank
 from scenehop.retrieval.weights import Term, Weights, plain_weights, soft_weights
 from scenehop.retrieval.wording import Wording
 from scenehop.wish import ANYTHING, Kind, Wish
 
-_PIECE = 2048  # rows whose embeddings are held at a time
+_PIECE = 256  # rows whose looks are read at a time, and fit in the cache of a core
 _DECIDING = 0.15  # of a wish's weight
 _DOUBLE = 0.1  # of a wish's weight: by how much a near-duplicate must be better to take the place of the one on screen
 
@@ -59,6 +59,7 @@ class Ranking:
         )
         self._plan, self.nodes = make_plan(self.weights, costs, vocabulary)
         self._look = wanted_look(query, store, beliefs, self._costs)
+        self._here = vector_of(query.look, store) if isinstance(query.look, str) else None
         wished = self.weights.terms[: self.weights.wished]
         self._believed = {t: term for t, term in enumerate(wished) if self._is_believed(term.part)}
         self._surcharges: list[tuple[Row, float]] = []  # a look, and what it costs to be its picture or a duplicate
@@ -68,27 +69,43 @@ class Ranking:
         """The k nearest candidates, in no order. With k for all of them, they are in their own."""
         return Ranked(*rerank(self._plan, self._pictures, candidates, k))
 
-    def candidates(self, rows: Rows) -> Candidates:
-        """Ascending rows, with all that their graphs do not say."""
+    def candidates(self, rows: Rows, by_regions: bool = True) -> Candidates:
+        """The rows, with all that their graphs do not say. Their regions take longest, and may be left out."""
         beliefs, offsets = np.zeros((self.weights.wished, len(rows)), np.float32), np.zeros(len(rows))
-        for t, term in self._believed.items():
-            beliefs[t] = self._beliefs.of(term.part.name, rows)
-        for start in range(0, len(rows) if self.wording or self._look is not None else 0, _PIECE):
-            offsets[start : start + _PIECE] = self._offsets(rows[start : start + _PIECE])
+        has_offsets = bool(self.wording) or self._look is not None
+        for start in range(0, len(rows) if has_offsets or self._believed else 0, _PIECE):
+            pictures = Measures(self._store, rows[piece := slice(start, start + _PIECE)])
+            for t, term in self._believed.items():
+                beliefs[t, piece] = self._beliefs.of(term.part.name, pictures)
+            if has_offsets:
+                offsets[piece] = self._offsets(pictures)
+            if by_regions:
+                offsets[piece] += self.wording.region_costs(pictures.rows)
         offsets += self._costs.wish * self._qualities.costs(self.query, rows)
         return Candidates(rows, beliefs, offsets)
 
+    def distances(self, rows: Rows) -> Floats:
+        return self.nearest(self.candidates(rows), len(rows)).distances
+
+    def bounds(self, candidates: Candidates) -> Floats:
+        """A close lower bound on each candidate's distance."""
+        return bounds(self._plan, self._pictures, candidates)
+
+    def without_graphs(self, candidates: Candidates) -> Floats:
+        """What each candidate pays by its measures alone."""
+        return candidates.offsets + sum(self._price(term, candidates.beliefs[t]) for t, term in self._believed.items())
+
     def chances(self, ranked: Ranked) -> Floats:
         """The probability [rows, wishes] that each ranked picture meets each of the query's wishes."""
-        wishes, rows, wording = self.query.wishes, ranked.rows, self.wording
+        wishes, pictures, wording = self.query.wishes, Measures(self._store, ranked.rows), self.wording
         chances = ranked.drawn[:, : len(wishes)].astype(np.float64)
         if self._store.looks is None and self._store.presence is None:
             return chances
-        fits = dict(zip(wording.turns, wording.fits(rows).tolist(), strict=True))
+        fits = dict(zip(wording.turns, wording.fits(pictures).tolist(), strict=True))
         terms = self.weights.terms[: self.weights.wished]
-        judged = np.empty((len(rows), len(terms)))
+        judged = np.empty((len(ranked.rows), len(terms)))
         for t, (wish, _, _) in enumerate(terms):
-            beliefs = self._beliefs.of(wish.name, rows).tolist() if t in self._believed else None
+            beliefs = self._beliefs.of(wish.name, pictures).tolist() if t in self._believed else None
             exact, fit = self._is_exact(wish), fits.get(wish.turn)
             for n, drawn in enumerate(ranked.drawn[:, t].tolist()):
                 belief = None if beliefs is None else beliefs[n]
@@ -99,25 +116,16 @@ class Ranking:
             chances[:, t] = judged[:, [t, *(n for n, thing in things if _is_about(wish, thing))]].min(axis=1)
         return chances
 
-    def likeliest(self, rows: Rows, count: int) -> Rows:
-        """The `count` rows that pay least for all but their graphs and regions, which take ten times as long."""
-        if len(rows) <= count:
-            return rows
-        costs = self._costs.wish * self._qualities.costs(self.query, rows) + self.wording.hubness_costs(rows)
-        if self._store.looks is not None:
-            costs -= _inner_products(self._store.looks, rows, self.direction)
-        for term in self._believed.values():
-            costs += self._price(term, self._beliefs.of(term.part.name, rows))
-        return rows[np.argpartition(costs, count)[:count]]
-
     @cached_property
     def direction(self) -> Row:
-        """The vector whose inner product with a picture's look is about what the words and the wanted look save it."""
+        """The vector whose inner product with a picture's look is about what that look saves it."""
         if self._store.looks is None:
             return np.zeros(0, np.float32)
-        return self.wording.direction(self._beliefs.sampled_looks) + (
-            np.float32(0) if self._look is None else self._look
-        )
+        direction = self.wording.direction(self._beliefs.sample.looks)
+        for wish, weight, _ in self._believed.values():
+            if not wish.absent:  # at even odds, log p rises half as fast as the log-odds
+                direction += weight / self._costs.surprise / 2 * self._beliefs.rising(wish.name)
+        return direction if self._look is None else direction + self._look
 
     def prices(self) -> list[tuple[int, Callable[[Row], Row]]]:
         """For each thing that is wished for or ruled out: its column of the confidences, and what each one costs."""
@@ -167,17 +175,17 @@ class Ranking:
             (kind.credits(each, 1.0) == 1).any() for kind, each in labels if each
         )
 
-    def _offsets(self, rows: Rows) -> Row:
-        assert self._store.looks is not None
-        looks, costs = self._store.looks[rows], self._costs
-        offsets = self.wording.costs(rows, looks)
+    def _offsets(self, pictures: Measures) -> Row:
+        looks, costs = pictures.looks, self._costs
+        offsets = self.wording.whole_costs(pictures)
         if self._look is not None:
-            offsets += np.linalg.norm(self._look) - looks @ self._look
+            offsets += np.linalg.norm(self._look) - products(self._look, looks)
         if costs.burst is not None:
             for look, surcharge in self._surcharges:
-                offsets += surcharge * (looks @ look >= costs.burst)
-            if isinstance(id := self.query.look, str) and (here := vector_of(id, self._store)) is not None:
-                offsets += _DOUBLE * costs.wish * ((looks @ here >= costs.burst) & (rows != self._store.row(id)))
+                offsets += surcharge * (products(look, looks) >= costs.burst)
+            if self._here is not None:
+                others = pictures.rows != self._store.row(str(self.query.look))
+                offsets += _DOUBLE * costs.wish * ((products(self._here, looks) >= costs.burst) & others)
         return offsets
 
     def _surcharges_of_the_shown(self) -> list[tuple[Row, float]]:
@@ -186,9 +194,12 @@ class Ranking:
         if store.presence is None or store.looks is None or not since:
             return []
         ranked = self.nearest(self.candidates(np.array(sorted(since))), len(since))
+        judged = zip(
+            ranked.rows.tolist(), store.take(store.looks, ranked.rows), self.chances(ranked).tolist(), strict=True
+        )
         return [
-            (store.looks[row], staying.surcharge(query, since[row], chances, self.wording.richness, self._costs))
-            for row, chances in zip(ranked.rows.tolist(), self.chances(ranked).tolist(), strict=True)
+            (look, staying.surcharge(query, since[row], chances, self.wording.richness, self._costs))
+            for row, look, chances in judged
         ]
 
 
@@ -203,15 +214,3 @@ def _is_about(detail: Wish, thing: Wish) -> bool:
     if detail.absent or thing.absent:
         return False
     return thing.name == detail.name if detail.kind is Kind.COUNT else not {*thing.objects}.isdisjoint(detail.objects)
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _inner_products(looks: NDArray[np.float32], rows: Rows, vector: Row) -> Row:
-    """`looks[rows] @ vector`, without copying the rows."""
-    products = np.empty(len(rows), np.float32)
-    for n in range(len(rows)):
-        total, look = np.float32(0), looks[rows[n]]
-        for at in range(len(look)):
-            total += look[at] * vector[at]
-        products[n] = total
-    return products

@@ -12,9 +12,10 @@ from scenehop.errors import ScenehopError
 from scenehop.gallery import Gallery
 from scenehop.gallery.store import Store
 from scenehop.graph import Graph
-from scenehop.retrieval.beliefs import Beliefs, Rows
+from scenehop.retrieval.beliefs import Beliefs
 from scenehop.retrieval.costs import COSTS, PlainCosts, SoftCosts
 from scenehop.retrieval.labels import Vocabulary
+from scenehop.retrieval.measures import Rows, products
 from scenehop.retrieval.qualities import Qualities
 from scenehop.retrieval.query import Query
 from scenehop.retrieval.ranking import Ranked, Ranking
@@ -26,8 +27,6 @@ _Made = TypeVar("_Made")
 
 _SMALL = 1200  # a gallery of up to this many pictures is reranked whole
 _MANY = 8192  # pictures with embeddings, from which a narrowed search has a shortlist too
-_BY_LOOK = 10  # times the root of the gallery's size: the rows that FAISS finds by their bits
-_LIKELIEST = 384  # of those, by their exact looks and confidences
 _BY_GRAPH = 64  # the length of the graphs' shortlist where there are confidences, which say more
 _SECOND_LOOK = 2048  # hits that a shortlist is made for when the first one held none that does what was just asked
 
@@ -97,8 +96,7 @@ class Searcher:
 
     def distances(self, query: Query, rows: Rows) -> NDArray[np.float64]:
         """The distance of each of the ascending `rows`, with no shortlist."""
-        ranking = self.ranking(query)
-        return ranking.nearest(ranking.candidates(rows), len(rows)).distances
+        return self.ranking(query).distances(rows)
 
     def ranking(self, query: Query) -> Ranking:
         return Ranking(query, self.store, self.costs, self.vocabulary, self.beliefs, self.qualities, self._pictures)
@@ -146,11 +144,13 @@ class Searcher:
         """The places of the first k ranked rows that are no near-duplicate of an earlier hit or of a barred row."""
         if self._burst is None or self.store.looks is None:
             return list(range(len(rows)))
-        looks, places = self.store.looks[rows], list[int]()
-        free = ~(looks @ self.store.looks[barred].T >= self._burst).any(axis=1)
+        looks, places = self.store.take(self.store.looks, rows), list[int]()
+        free = (products(self.store.take(self.store.looks, np.array(barred, np.int64)), looks) < self._burst).all(
+            axis=0
+        )
         while len(places) < k and free.any():
             places.append(place := int(free.argmax()))
-            free &= looks @ looks[place] < self._burst
+            free &= products(looks[place], looks) < self._burst
             free[place] = False  # a picture that could not be embedded does not resemble itself
         return places
 
@@ -159,8 +159,8 @@ class Searcher:
         if self._burst is None or self.store.looks is None or not len(hits):
             return [()] * len(hits)
         rows = rows[~np.isin(rows, hits)]
-        alike = self.store.looks[rows] @ self.store.looks[hits].T >= self._burst
-        leaders = np.where(alike.any(axis=1), alike.argmax(axis=1), -1)
+        alike = products(*(self.store.take(self.store.looks, each) for each in (hits, rows))) >= self._burst
+        leaders = np.where(alike.any(axis=0), alike.argmax(axis=0), -1)
         return [tuple(self.store.ids[row] for row in rows[leaders == n].tolist()) for n in range(len(hits))]
 
     def _may_have_missed(self, best: Hit) -> bool:
@@ -191,11 +191,8 @@ class Searcher:
         if isinstance(self.costs, PlainCosts):
             yield _within(self._made(PlainShortlist, store, self.costs).rows(ranking.query.graph, k * scale), among)
             return
-        prices = ranking.prices()
-        if by_look := bool(prices or ranking.direction.any()):
-            length = scale * (round(_BY_LOOK * len(store if among is None else among) ** 0.5) + 2 * k)
-            rows = self._made(LookShortlist, store, self.beliefs).rows(ranking.direction, prices, length)
-            yield ranking.likeliest(_within(rows, among), _LIKELIEST + 2 * k)
+        if by_look := bool(ranking.prices() or ranking.direction.any()):
+            yield self._made(LookShortlist, store).rows(ranking, k, among)
         by_confidences = by_look and store.presence is not None
         if not by_confidences or ranking.needs_the_graphs():
             by_graph = self._made(Shortlist, store, self.vocabulary, self.costs)

@@ -87,7 +87,7 @@ class Shortlist:
         if wished:
             balances[1, :wished] = np.where(true[:wished] == true[:wished].max(), 1.6, 0.8)
             balances[2, :wished] = np.where(named[:wished], balances[1, :wished], 0.2)
-        return balances @ shares - extras
+        return np.einsum("vt,tb->vb", balances, shares) - extras
 
     def _name_shares(self, part: Wish, near: float) -> dict[int, float]:
         if not part.absent:

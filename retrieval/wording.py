@@ -8,9 +8,10 @@ from scenehop.gallery.store import Store
 from scenehop.language import lexicon
 from scenehop.language.words import stems
 from scenehop.models import texts
-from scenehop.retrieval.beliefs import Beliefs, Rows
+from scenehop.retrieval.beliefs import Beliefs
 from scenehop.retrieval.costs import SoftCosts
 from scenehop.retrieval.labels import Row
+from scenehop.retrieval.measures import Measures, Rows, products
 from scenehop.retrieval.query import Query, Words
 
 _POINTS = 100  # for a cosine of 1; with SigLIP 2 a point multiplies the odds that a photo is the one meant by about e
@@ -27,7 +28,7 @@ class Wording:
     """The words of each request that stands, embedded in one pass."""
 
     def __init__(self, query: Query, store: Store, beliefs: Beliefs, costs: SoftCosts) -> None:
-        self._store = store
+        self._store, self._has_regions = store, {regions.REGIONS, regions.HUBNESS} <= store.arrays.keys()
         said = query.words if beliefs.reads_text else ()
         names = [_names(query, words.turn, beliefs) for words in said]
         # From 0 for a request that only names things, which the wishes say as well, to 1 for a description.
@@ -41,7 +42,7 @@ class Wording:
         self._vectors = _POINTS * np.array([next(embedded) if each is None else each for each in shipped], np.float32)
         self._offsets = np.zeros((len(said), 1), np.float32)
         if said and store.about.get("embedding"):
-            sampled = self._vectors @ beliefs.sampled_looks.T
+            sampled = products(self._vectors, beliefs.sample.looks)
             scales = _SPREAD / (sampled.std(axis=1, keepdims=True) + 1e-3)
             self._vectors *= scales
             self._offsets += _USUAL - scales * sampled.mean(axis=1, keepdims=True)
@@ -51,26 +52,21 @@ class Wording:
     def __bool__(self) -> bool:
         return bool(self.turns)
 
-    def fits(self, rows: Rows, looks: NDArray[np.float32] | None = None) -> NDArray[np.float32]:
-        """The points [requests, rows] of each picture for each request's words. `looks` are the rows', if at hand."""
-        if not self or self._store.looks is None:
-            return np.zeros((0, len(rows)), np.float32)
-        looks = self._store.looks[rows] if looks is None else looks
-        embeddings, arrays = looks[:, : self._vectors.shape[1]], self._store.arrays
-        fits = self._vectors @ embeddings.T / _lengths(embeddings) + self._offsets
-        if regions.REGIONS in arrays and regions.HUBNESS in arrays:
-            fits += regions.region_gains(arrays, rows, self._vectors) + _POINTS * regions.hubness_gains(arrays, rows)
-        return fits
+    def fits(self, pictures: Measures) -> NDArray[np.float32]:
+        """The points [requests, pictures] of each picture for each request's words."""
+        return self._whole_fits(pictures) + self._region_gains(pictures.rows)
 
-    def costs(self, rows: Rows, looks: NDArray[np.float32]) -> Row:
-        """What each picture pays for all the words."""
-        return self._weights @ np.maximum(_PERFECT - self.fits(rows, looks), 0)
+    def whole_costs(self, pictures: Measures) -> Row:
+        """What each picture pays for all the words, apart from its regions."""
+        return self._weights @ np.maximum(_PERFECT - self._whole_fits(pictures), 0)
 
-    def hubness_costs(self, rows: Rows) -> Row:
-        """The part of `costs` that each picture pays for answering to any words."""
-        if not self or regions.HUBNESS not in self._store.arrays:
-            return np.zeros(len(rows), np.float32)
-        return -_POINTS * self._weights.sum() * regions.hubness_gains(self._store.arrays, rows)
+    def region_costs(self, rows: Rows) -> Row:
+        """What each picture's regions add to that; mostly they save."""
+        return -self._weights @ self._region_gains(rows)
+
+    def hubness_costs(self, hubness: Row) -> Row:
+        """The part of `whole_costs` that pictures of this hubness pay for answering to any words."""
+        return -_POINTS * self._weights.sum() * self._has_regions * regions.hubness_gains(hubness)
 
     def direction(self, looks: NDArray[np.float32]) -> Row:
         """The vector whose inner product with a look is about what the words save it, for looks such as these."""
@@ -80,9 +76,23 @@ class Wording:
             direction[:width] = self._weights @ self._vectors / np.median(_lengths(looks[:64, :width]))
         return direction
 
+    def _whole_fits(self, pictures: Measures) -> NDArray[np.float32]:
+        if not self:
+            return np.zeros((0, len(pictures.rows)), np.float32)
+        embeddings = pictures.looks[:, : self._vectors.shape[1]]
+        fits = products(self._vectors, embeddings) / _lengths(embeddings) + self._offsets
+        if self._has_regions:
+            fits += _POINTS * regions.hubness_gains(self._store.arrays[regions.HUBNESS][pictures.rows])
+        return fits
+
+    def _region_gains(self, rows: Rows) -> NDArray[np.float32]:
+        if not (self and self._has_regions):
+            return np.zeros((len(self.turns), len(rows)), np.float32)
+        return regions.region_gains(self._store.take(self._store.arrays[regions.REGIONS], rows), self._vectors)
+
 
 def _lengths(vectors: NDArray[np.float32]) -> Row:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).clip(1e-6)
+    return np.sqrt(np.vecdot(vectors, vectors)).clip(1e-6)
 
 
 def _names(query: Query, turn: int, beliefs: Beliefs) -> list[str]:

@@ -35,27 +35,24 @@ def stored(whole: NDArray[np.float32], regions: NDArray[np.float32], bank: NDArr
     return {REGIONS: low | high << 4, HUBNESS: np.array(hubness - _USUAL_HUBNESS, np.float32)}
 
 
-def region_gains(arrays: Arrays, rows: NDArray[np.int64], texts: NDArray[np.float32]) -> NDArray[np.float32]:
-    """What each photo's best region adds to its inner product with each text: [texts, rows]."""
-    best = _best_differences(arrays[REGIONS], rows, texts) - 8 * texts.sum(axis=1, keepdims=True)
-    return _OF_REGION * _STEP * best
+def region_gains(codes: NDArray[np.uint8], texts: NDArray[np.float32]) -> NDArray[np.float32]:
+    """What each photo's best region adds to its inner product with each text: [texts, photos]."""
+    return _OF_REGION * _STEP * (_best_differences(codes, texts) - 8 * texts.sum(axis=1, keepdims=True))
 
 
-def hubness_gains(arrays: Arrays, rows: NDArray[np.int64]) -> NDArray[np.float32]:
+def hubness_gains(hubness: NDArray[np.float32]) -> NDArray[np.float32]:
     """What each photo gains in cosine with any text, for answering less readily than most."""
-    return (-_OF_HUBNESS * arrays[HUBNESS][rows]).astype(np.float32)
+    return -_OF_HUBNESS * hubness
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _best_differences(
-    codes: NDArray[np.uint8], rows: NDArray[np.int64], texts: NDArray[np.float32]
-) -> NDArray[np.float32]:
+def _best_differences(codes: NDArray[np.uint8], texts: NDArray[np.float32]) -> NDArray[np.float32]:
     half = codes.shape[2]
-    best, levels = np.full((len(texts), len(rows)), -1e9, np.float32), np.empty(2 * half, np.float32)
+    best, levels = np.full((len(texts), len(codes)), -1e9, np.float32), np.empty(2 * half, np.float32)
     low, high = levels[:half], levels[half:]
-    for n in range(len(rows)):
+    for n in range(len(codes)):
         for region in range(codes.shape[1]):
-            code = codes[rows[n], region]
+            code = codes[n, region]
             for at in range(half):
                 low[at] = np.uint8((code[at] & 15) ^ 8)
             for at in range(half):

@@ -33,6 +33,7 @@ _EXTRA = "extra-"  # before the name of one of `Picture.arrays`, in the manifest
 _OPTIONAL = "looks", "presence", _EXTRA  # how the names of the arrays with a row for each picture start
 _MEASURES = *_OPTIONAL, "boxes"  # no code uses their numbers as indices
 _QUICKLY_READ = 32 << 20  # bytes
+_LARGEST_MAPPED = 512 << 20  # bytes of an array of measurements, past which `take` reads its rows from the file
 _WORDS = "ids", "names", "attributes", "predicates"
 _PIECE = 500  # pictures held in memory while writing
 
@@ -67,12 +68,18 @@ class Store(Mapping[str, Graph]):
     def _load(self, manifest: dict[str, Any], thorough: bool) -> None:
         self.about: dict[str, Any] = manifest["about"]
         self.version: str = f"{zlib.crc32(json.dumps([self.about, manifest['arrays']]).encode()):08x}"
-        data = self.folder / manifest["data"]
+        self.data = data = self.folder / manifest["data"]
         arrays = {name: _map(data / name, form, thorough) for name, form in manifest["arrays"].items()}
         self.packed = Packed(*(arrays[name] for name in Packed._fields))
         self.sizes, self.scores = arrays["sizes"], arrays["scores"]
         self.looks, self.presence = arrays.get("looks"), arrays.get("presence")
         self.arrays = {name.removeprefix(_EXTRA): each for name, each in arrays.items() if name.startswith(_EXTRA)}
+        self._unmapped = {}  # by the array's identity
+        for name, each in arrays.items():
+            if name.startswith(_OPTIONAL) and each.nbytes > _LARGEST_MAPPED and hasattr(os, "pread"):
+                from scenehop.gallery.unmapped import Unmapped  # numba is slow to import
+
+                self._unmapped[id(each)] = Unmapped(data / name, each)
         self._object_ids, self.boxes = arrays["object_ids"], arrays["boxes"]
         self.info_bytes, self.info_ends = arrays["info"], arrays["info_ends"]
         words = arrays["words"].tobytes()
@@ -135,6 +142,10 @@ class Store(Mapping[str, Graph]):
     def _composed_rows(self) -> dict[str, int]:
         return {composed(id): row for row, id in enumerate(self.ids) if not id.isascii()}
 
+    def take(self, array: NDArray[Any], rows: NDArray[np.int64]) -> NDArray[Any]:
+        """`array[rows]` for the looks, the presence or one of `arrays`, without a huge one staying in memory."""
+        return self._unmapped[id(array)].take(rows) if id(array) in self._unmapped else array.take(rows, axis=0)
+
     def info(self, id: str) -> dict[str, Any]:
         row = self.row(id)
         return json.loads(
@@ -148,8 +159,9 @@ class Store(Mapping[str, Graph]):
     def record(self, id: str) -> Picture:
         """All that is stored of a picture, ready to be written into another gallery."""
         row = self.row(id)
-        look, presence = (None if each is None else each[row] for each in (self.looks, self.presence))
-        arrays = {name: each[row] for name, each in self.arrays.items()}
+        rows = np.array([row])
+        look, presence = (None if each is None else self.take(each, rows)[0] for each in (self.looks, self.presence))
+        arrays = {name: self.take(each, rows)[0] for name, each in self.arrays.items()}
         file = {} if self.ids[row] == self.written_ids[row] else {"file": self.written_ids[row]}
         return Picture(self.ids[row], self[id], file | self.info(id), look, presence, arrays)
 
@@ -159,7 +171,7 @@ class Store(Mapping[str, Graph]):
 
     def can_grow(self) -> bool:
         """Whether `append` may add to its files: they are the newest, and no copy shares them through links."""
-        data = self.folder / self._manifest["data"]
+        data = self.data
         if self.is_stale() or data not in self.folder.glob(DATA) or data.is_symlink():
             return False
         return all(path.stat().st_nlink == 1 and not path.is_symlink() for path in data.iterdir())
@@ -204,7 +216,7 @@ def append(store: Store, pictures: Iterable[Picture], about: Mapping[str, Any]) 
     with writing(store.folder):
         if not store.can_grow():
             raise ScenehopError(f"The gallery {store.folder} has changed, or shares its files. Index it again.")
-        writer = _Writer(store.folder / store._manifest["data"], store)
+        writer = _Writer(store.data, store)
         count = writer.add(pictures)
         writer.finish(about).replace(store.folder / MANIFEST)
     return count

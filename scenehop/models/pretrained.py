@@ -3,6 +3,7 @@
 import errno
 import logging
 import os
+import sys
 import threading
 import warnings
 from collections.abc import Callable
@@ -49,10 +50,15 @@ def fetch(name: str) -> Path:
 
 def _download(name: str, folder: Path) -> Path:
     from huggingface_hub import snapshot_download  # slow to import
+    from huggingface_hub.constants import HF_HUB_DISABLE_PROGRESS_BARS
+    from huggingface_hub.utils import enable_progress_bars
 
     cannot_save = f"The model {name} cannot be saved in {folder}"
     if not is_writable(folder):
         raise ScenehopError(f"{cannot_save}: that folder cannot be written. Set HF_HOME to one that can.")
+    print(f"Downloading {name}, once.", file=sys.stderr)
+    if not HF_HUB_DISABLE_PROGRESS_BARS:
+        enable_progress_bars()  # hiding transformers' bar for loading weights hides these too
     try:
         snapshot_download(name, cache_dir=folder, allow_patterns=FILES[1:], ignore_patterns=["*/*"])
         return Path(snapshot_download(name, cache_dir=folder, allow_patterns=FILES[:1]))

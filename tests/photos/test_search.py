@@ -1,5 +1,6 @@
 """Searching a parsed gallery by the user's words, its confidences and its looks."""
 
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -9,8 +10,10 @@ from graphs import scene
 
 from scenehop import Edit, Gallery, Graph, Object, Picture, Session, Wish
 from scenehop.gallery import regions
+from scenehop.gallery.store import append, write
 from scenehop.models import texts
-from scenehop.retrieval import look_shortlist
+from scenehop.retrieval.look_bits import LookBits
+from scenehop.retrieval.look_shortlist import LookShortlist
 from scenehop.retrieval.looks import wanted_look
 from scenehop.retrieval.query import Query, Words
 from scenehop.retrieval.search import searcher_of
@@ -120,7 +123,7 @@ def test_stored_regions_give_nearly_the_best_regions_cosine():
     whole, words = unit(rng.normal(size=texts.WIDTH)), np.array([unit(each) for each in rng.normal(size=(4, 768))])
     parts = (whole + 0.025 * rng.normal(size=(len(regions.BOXES), texts.WIDTH))).astype(np.float32)
     arrays = {name: each[None] for name, each in regions.stored(whole, parts, words).items()}
-    gains = regions.region_gains(arrays, np.zeros(1, np.int64), words)[:, 0]
+    gains = regions.region_gains(arrays[regions.REGIONS], words)[:, 0]
     assert gains == pytest.approx(regions._OF_REGION * (words @ (parts - whole).T).max(axis=1), abs=0.004)
 
 
@@ -233,8 +236,47 @@ def test_the_shortlist_holds_the_best_by_words_look_and_confidences(large, monke
         assert ids(searcher.search(query, 1, among=among)) == [str(best)]
 
 
-def test_a_very_large_gallerys_bits_are_made_once(large, monkeypatch):
-    monkeypatch.setattr(look_shortlist, "_KEPT_FROM", 1000)
-    first = searcher_of(large).search(QUERIES[1])
-    monkeypatch.delattr(look_shortlist.LookShortlist, "_codes")
-    assert searcher_of(Gallery.open(large.folder)).search(QUERIES[1]) == first
+def test_a_gallery_too_large_to_map_gives_the_same_hits(large, monkeypatch):
+    monkeypatch.setattr("scenehop.gallery.store._LARGEST_MAPPED", 0)
+    unmapped = Gallery.open(large.folder)
+    assert unmapped._unmapped or not hasattr(os, "pread")
+    assert [*map(searcher_of(unmapped).search, QUERIES)] == [*map(searcher_of(large).search, QUERIES)]
+
+
+def test_a_new_photo_is_found_without_making_the_bits_of_full_shards_again(large, monkeypatch):
+    monkeypatch.setattr("scenehop.retrieval.bits.SHARD", 2000)
+    searcher_of(large).search(QUERIES[0])
+    append(large, [replace(large.record("0"), id="new", look=look("pizza"))], large.about)
+    made, make = [], LookBits._bits
+    monkeypatch.setattr(LookBits, "_bits", lambda self, some: made.extend(some.rows) or make(self, some))
+    query = Query(Graph(), words=(Words("a pizza", 1),), leans=False)
+    assert ids(searcher_of(Gallery.open(large.folder)).search(query, 1)) == ["new"]
+    assert sorted(made) == [1999, 3999, *range(4000, 5001)]
+
+
+def test_the_kept_bits_of_a_gallery_that_was_written_anew_are_not_used(large, monkeypatch, tmp_path):
+    monkeypatch.setattr("scenehop.retrieval.bits.SHARD", 2000)
+    searcher_of(large).search(QUERIES[0])
+    pictures = [large.record(id) for id in large]
+    pictures[5] = replace(pictures[5], look=look("pizza"))
+    write(large.folder, pictures, large.about)
+    query = Query(Graph(), words=(Words("a pizza", 1),), leans=False)
+    assert ids(searcher_of(Gallery.open(large.folder)).search(query, 1)) == ["5"]
+    assert len([*tmp_path.glob("shortlists/*/*")]) == 2
+
+
+def test_many_look_alikes_do_not_crowd_out_photos_with_a_better_graph(make_gallery):
+    rng = np.random.default_rng(0)
+
+    def photos(name, count, of, graph):
+        looks = of + 0.005 * rng.normal(size=(count, len(of)))
+        return {f"{name}{n}": Picture(f"{name}{n}", graph, {}, unit(each)) for n, each in enumerate(looks)}
+
+    wanted, near = scene("horse", "cow"), unit(look("beach") + 0.5 * look("kitchen"))
+    pictures = photos("crowd", 1000, look("beach"), scene("bus")) | photos("few", 3, near, wanted)
+    pictures |= photos("other", 2000, unit(look("beach") + 2 * look("cake")), scene("bed"))
+    searcher = searcher_of(make_gallery(pictures, costs="photos"))
+    query = Query(wanted, look=tuple(look("beach").tolist()))
+    ranking, every = searcher.ranking(query), np.arange(len(pictures))
+    best = ranking.distances(every).argmin()
+    assert 1000 <= best < 1003 and best in LookShortlist(searcher.store).rows(ranking, 1, None)

@@ -12,6 +12,7 @@ from scenehop import Gallery, Graph, Object, Picture, Relation, Wish
 from scenehop.gallery.store import write
 from scenehop.retrieval.bits import Bits
 from scenehop.retrieval.indexes import device
+from scenehop.retrieval.plain_shortlist import PlainShortlist
 from scenehop.retrieval.query import Query
 from scenehop.retrieval.search import searcher_of
 from scenehop.retrieval.shortlist import _HAS, _count_bits, _hash, _shared_bit
@@ -101,8 +102,7 @@ def test_the_gpu_shortlist_agrees_with_the_cpus(monkeypatch):
 
 @pytest.mark.parametrize("shard", [1000, 250_000])
 def test_the_index_finds_the_greatest_inner_products(monkeypatch, shard):
-    monkeypatch.setattr("scenehop.retrieval.bits._SHARD", shard)
-    monkeypatch.setattr("os.cpu_count", lambda: 3)
+    monkeypatch.setattr("scenehop.retrieval.bits.SHARD", shard)
     rng = np.random.default_rng(0)
     codes, vector = rng.integers(256, size=(5000, 32), dtype=np.uint8), rng.normal(size=256).astype(np.float32)
     exact = np.argsort(-np.unpackbits(codes, axis=1, bitorder="little").astype(float) @ vector)
@@ -114,8 +114,7 @@ def test_shards_change_no_hit(make_gallery, monkeypatch):
     whole = make_gallery({str(n): random_scene(rng) for n in range(4000)})
     queries = [random_query(rng) for _ in range(10)]
     expected = [searcher_of(whole).search(query, 1) for query in queries]
-    monkeypatch.setattr("scenehop.retrieval.bits._SHARD", 1000)
-    monkeypatch.setattr("os.cpu_count", lambda: 3)
+    monkeypatch.setattr("scenehop.retrieval.bits.SHARD", 1000)
     sharded = Gallery.open(whole.folder)
     assert [searcher_of(sharded).search(query, 1) for query in queries] == expected
 
@@ -158,8 +157,16 @@ def test_the_plain_shortlist_finds_what_a_full_scan_finds(make_gallery):
     searcher, every = searcher_of(gallery), np.arange(len(gallery))
     queries = [Query(gallery[str(n)]) for n in range(10)] + [Query(scene(*things(3))) for _ in range(20)]
     assert len(searcher._candidates(searcher.ranking(queries[0]), 1, None)) < 100
+    assert [*searcher._shortlists] == [PlainShortlist]
     gaps = [searcher.search(query, 1)[0].distance - searcher.distances(query, every).min() for query in queries]
     assert max(gaps[:10]) == 0 and sum(gap < 1e-6 for gap in gaps) >= 28
+
+
+def test_a_bound_is_never_above_the_distance_and_seldom_far_below(large):
+    rng, rows = random.Random(3), np.arange(500)
+    for ranking in (searcher_of(large).ranking(random_query(rng)) for _ in range(10)):
+        gaps = ranking.distances(rows) - ranking.bounds(ranking.candidates(rows))
+        assert gaps.min() > -1e-6 and np.median(gaps) < 0.2
 
 
 def test_under_plain_costs_a_hit_says_which_wishes_it_meets(make_gallery):
