@@ -40,7 +40,7 @@ def _families(signatures: NDArray[np.uint64], most: int, alike: int) -> tuple[ND
         for leader in range(count):
             distance = np.uint64(0)
             for word in range(WORDS):
-                distance += _ones(signature[word] ^ theirs[word, leader])
+                distance += _ones(signature[word] ^ theirs[word, leader])  # type: ignore[call-arg]
             nearest = min(nearest, distance << np.uint64(32) | np.uint64(leader))
         if nearest >> np.uint64(32) <= alike:
             family[n] = nearest & np.uint64(0xFFFFFFFF)

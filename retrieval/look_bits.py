@@ -41,7 +41,8 @@ class LookBits:
             np.zeros((1, 0)) if store.presence is None else sample.presence
         )
         self._hubness = store.arrays.get(HUBNESS, np.zeros(len(store), np.float32))
-        self._hubs = np.linspace(*np.quantile(self._hubness[sample.rows], [0.01, 0.99]), _HUBNESS_BITS + 1)
+        lowest, highest = np.quantile(self._hubness[sample.rows], [0.01, 0.99])
+        self._hubs = np.linspace(lowest, highest, _HUBNESS_BITS + 1)
         self._first_hub = int(self._name_bits.max(initial=3 * len(self._means) - 1)) + 1
         self._width = -(-(self._first_hub + _HUBNESS_BITS) // 32) * 32
         self._kept = cache_folder() / "shortlists" / _digest(os.fsencode(store.folder.resolve()))
