@@ -7,6 +7,7 @@ It searches `sketches`, or with --photos as many photos as asked for, made by va
 each in the cache folder. A simulated visitor takes five turns a search. Half the requests are the page's own
 suggestions, and the others name things drawn at random from the whole gallery, so that many have no exact answer. On
 photos half of all requests are descriptions instead: people's own from --said, or else made from a photo's graph.
+No search finds its words already embedded by an earlier one.
 """
 
 import argparse
@@ -28,6 +29,7 @@ from scenehop import Gallery, Graph, Picture, Session, Turn
 from scenehop.cache import cache_folder
 from scenehop.gallery.store import MANIFEST, write
 from scenehop.language import lexicon
+from scenehop.models import texts
 from scenehop.retrieval.search import searcher_of
 from scenehop.scenes import sketches
 
@@ -42,7 +44,7 @@ def gallery_of(pictures: int, photos: Path | None = None) -> Gallery:
     if not (folder / MANIFEST).exists():
         made = varied(source, pictures) if photos else (Picture(*scene) for scene in sketches.scenes(pictures))
         write(folder, made, source.about)
-        Session(Gallery.open(folder)).ask("a dog")  # a very large gallery's first search leaves its index on disk
+        Session(Gallery.open(folder)).ask("a dog")  # a large gallery's first search leaves its bits on disk
         sys.exit(subprocess.call([sys.executable, *sys.argv]))  # so that making it does not count towards the memory
     return Gallery.open(folder)
 
@@ -96,6 +98,7 @@ def request(rng: random.Random, session: Session) -> str:
 def turns(gallery: Gallery, searches: int, seed: int, said: list[str] | None = None) -> Iterator[tuple[Turn, float]]:
     rng = random.Random(seed)
     for _ in range(searches):
+        texts._known.clear()  # or a request that an earlier search made would skip the text model
         session = Session(gallery, rng.choice([None, rng.choice(gallery.ids)]))
         for _ in range(5):
             if gallery.looks is not None and rng.random() < 0.5:
@@ -113,19 +116,21 @@ def peer_seconds(pictures: int, requests: list[str]) -> list[float]:
     import torch
     from transformers import AutoTokenizer, SiglipTextModel
 
-    from scenehop.models.pretrained import fastest_dtype, fetch
+    from scenehop.models.pretrained import SIGLIP, fastest_dtype, fetch
+    from scenehop.models.siglip import pretrained
     from scenehop.retrieval.indexes import faiss
 
-    folder = fetch("google/siglip2-base-patch16-224")
-    tokenizer = AutoTokenizer.from_pretrained(folder)
-    tower = SiglipTextModel.from_pretrained(folder, dtype=fastest_dtype(torch.device("cpu")))
+    tokenizer = AutoTokenizer.from_pretrained(fetch(SIGLIP))
+    tower = pretrained(SiglipTextModel, SIGLIP, dtype=fastest_dtype(torch.device("cpu")))
     index = faiss.IndexFlatIP(tower.config.hidden_size)
     index.add(np.resize(np.random.default_rng(0).random((1000, index.d), np.float32), (pictures, index.d)))
     seconds = []
     with torch.inference_mode():
         for text in requests:
             start = time.perf_counter()
-            tokens = tokenizer([text.lower()], padding="max_length", max_length=64, return_tensors="pt")
+            tokens = tokenizer(
+                [text.lower()], padding="max_length", truncation=True, max_length=64, return_tensors="pt"
+            )
             index.search(tower(tokens.input_ids).pooler_output.float().numpy(), 10)
             seconds.append(time.perf_counter() - start)
     return seconds
@@ -135,7 +140,7 @@ def as_near_as_a_scan(gallery: Gallery, turn: Turn) -> bool:
     searcher = searcher_of(gallery)
     ranking = searcher.ranking(turn.query)
     nearest = ranking.nearest(ranking.candidates(np.arange(len(gallery))), 1)
-    return bool(turn.hits[0].distance <= nearest.distances[0] + 1e-4)
+    return turn.hits[0].id == gallery.ids[nearest.rows[0]] or bool(turn.hits[0].distance <= nearest.distances[0] + 1e-4)
 
 
 def own_memory() -> float | None:

@@ -4,7 +4,10 @@ On the CPU it is a product quantiser whose 16 centroids are the 16 patterns of f
 GPU FAISS has no such scan and needs none: there the same bits go into a flat index of half floats.
 """
 
+import ctypes
+import mmap
 import os
+import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -17,22 +20,31 @@ from scenehop.retrieval.indexes import Index, faiss, flat_on_gpu
 Codes = Callable[[int, int], NDArray[np.uint8]]  # of the rows from one to another: eight bits a byte, the lowest first
 
 SHARD = 50_000  # rows that are built and scanned together, by one core
+_SHARE, _FEW = 4, 256  # a shard may give so many times its share of a list, and so many rows of any
 _UNPACKED = 10_000  # rows that are held as floats at a time, on their way to the GPU
+_MADV_COLLAPSE = 25
 _Result = TypeVar("_Result")
 
 
 class Bits:
-    def __init__(self, rows: int, codes: Codes) -> None:
+    def __init__(self, rows: int, codes: Codes, *, one_vector: bool = False) -> None:
+        """An index that will only be searched by `one_vector` at a time is laid out to be read sooner."""
+
         def shard(start: int) -> Index:
             span = start, min(start + SHARD, rows)
-            return Index(lambda: _cpu_index(codes(*span)), lambda resources: _gpu_index(resources, codes(*span)))
+            return Index(lambda: _cpu_index(codes(*span), block), lambda gpu: _gpu_index(gpu, codes(*span)))
 
-        self._starts = np.arange(0, rows, SHARD)
+        self._starts, block = np.arange(0, rows, SHARD), 128 if one_vector else 32  # rows that FAISS scans at once
         self._shards = on_all_cores(shard, self._starts.tolist())
 
     def best(self, vectors: NDArray[np.float32], length: int) -> NDArray[np.int64]:
-        """The rows that are among the best `length` for any of the vectors, in ascending order."""
-        rows = faiss.merge_knn_results(*self._search(vectors, length), keep_max=True)[1]
+        """The rows that are among the best `length` for any of the vectors, in ascending order.
+
+        No shard gives far more than its share of a long list, as every row that it keeps slows its scan.
+        """
+        of_each = min(length, max(_SHARE * length // len(self._shards), _FEW))
+        scores, rows = (np.hstack(each) for each in self._search(vectors, of_each))
+        rows = np.take_along_axis(rows, np.argsort(-scores, kind="stable")[:, :length], axis=1)
         return np.unique(rows[rows >= 0])
 
     def best_of_each_shard(
@@ -60,15 +72,18 @@ def on_all_cores(work: Callable[[Any], _Result], pieces: Iterable[Any]) -> list[
         return list(pool.map(work, pieces))
 
 
-def _cpu_index(codes: NDArray[np.uint8]) -> Any:
+def _cpu_index(codes: NDArray[np.uint8], block: int) -> Any:
     width = 8 * codes.shape[1]
     plain = faiss.IndexPQ(width, width // 4, 4, faiss.METRIC_INNER_PRODUCT)
     patterns = (np.arange(16)[:, None] >> np.arange(4) & 1).astype(np.float32)
     faiss.copy_array_to_vector(np.tile(patterns.ravel(), width // 4), plain.pq.centroids)
     plain.is_trained = True
     plain.add_sa_codes(codes)
-    index: Any = faiss.IndexPQFastScan(plain)  # type: ignore[call-arg, arg-type, unused-ignore]
+    index: Any = faiss.IndexPQFastScan(plain, block)  # type: ignore[call-arg, arg-type, unused-ignore]
     index.orig_codes = None  # it points into `plain`, which is about to be freed
+    if sys.platform == "linux":  # a scan waits on memory, and huge pages save it a fifth; a refusal does no harm
+        start = int(index.codes.data()) // mmap.PAGESIZE * mmap.PAGESIZE
+        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(index.codes.size()), _MADV_COLLAPSE)
     return index
 
 

@@ -35,27 +35,25 @@ class LookShortlist:
         self._pictures, self._layout = len(store), LookBits(store)
         self._signatures = np.zeros((len(store), families.WORDS), np.uint64)
         self._signed = 0 if store.looks is None else min(store.looks.shape[1] // 8, 8 * families.WORDS)  # bytes
-        self._bits = Bits(len(store), self._codes)
+        self._bits = Bits(len(store), self._codes, one_vector=True)
 
     def rows(self, ranking: Ranking, k: int, among: Rows | None) -> Rows:
         """Rows that very likely hold the k nearest pictures, of all or of the rows `among`."""
         rows, scores = self._scanned(ranking, k, among)
-        if len(rows) <= _RERANKED + 2 * k:
+        if len(rows) <= (kept := _RERANKED + 2 * k):
             return rows
 
         most = int(np.clip(len(rows) // _ROWS_A_LEADER, *_LEADERS))
-        places, family = families.families(self._signatures.take(rows, axis=0), 8 * self._signed, most)
-        leaders = ranking.candidates(rows[places], by_regions=False)
-        bounds, of_regions = ranking.bounds(leaders), ranking.wording.region_costs(leaders.rows)
-        by_graph = _inherited(bounds - ranking.without_graphs(leaders), family)
-        by_regions = _inherited(of_regions, family)
+        leaders, family = families.families(self._signatures.take(rows, axis=0), 8 * self._signed, most)
+        of_leaders = on_all_cores(
+            lambda costs: costs(rows[leaders]), (ranking.graph_costs, ranking.wording.region_costs)
+        )
+        by_graph, by_regions = (_inherited(each, family) for each in of_leaders)
+        guesses = by_graph + by_regions - scores
 
-        def estimate(some: Rows) -> Floats:
-            return ranking.bounds(ranking.candidates(rows[some], by_regions=False)) + by_regions[some]
-
-        places, estimates = _estimated(by_graph + by_regions - scores, estimate, _RERANKED + 2 * k)
-        best = rows[places[np.argsort(estimates)[: _RERANKED + 2 * k]]]
-        return np.union1d(best, leaders.rows[np.argsort(bounds + of_regions)[: 2 * k]])
+        places, estimates = _estimated(guesses, lambda some: ranking.estimates(rows[some]) + by_regions[some], kept)
+        unlike = leaders[np.argsort(guesses[leaders])[: 2 * k]]  # in case the best are all near-duplicates
+        return rows[np.union1d(places[np.argsort(estimates)[:kept]], unlike)]
 
     def _scanned(self, ranking: Ranking, k: int, among: Rows | None) -> tuple[Rows, NDArray[np.float32]]:
         """The best rows by their bits, and about what each one saves, the most first."""
@@ -80,11 +78,12 @@ def _inherited(of_leaders: NDArray[np.floating], family: Rows) -> Floats:
 def _estimated(guesses: Floats, estimate: Callable[[Rows], Floats], least: int) -> tuple[Rows, Floats]:
     """The places of the best guesses, at least `least` and as many as could win, and their estimates."""
     order = np.argsort(guesses)[: max(_MOST_ESTIMATED, least)]
-    estimates = estimate(order[: max(_BATCH, least)])
-    while (done := len(estimates)) < len(order):
+    done, estimates = 0, np.zeros(0)
+    while done < len(order):
+        batch = order[done : max(done + _BATCH, done * 3 // 2, least)]
+        estimates = np.concatenate([estimates, *on_all_cores(estimate, np.array_split(batch, 2))])
+        done += len(batch)
         errors = estimates - guesses[order[:done]]
-        if guesses[order[done]] + errors.mean() - _DOUBT * errors.std() > estimates.min():
+        if guesses[batch[-1]] + errors.mean() - _DOUBT * errors.std() > estimates.min():
             break
-        batches = np.array_split(order[done : done + max(_BATCH, done // 2)], 2)
-        estimates = np.concatenate([estimates, *on_all_cores(estimate, batches)])
     return order[:done], estimates

@@ -75,8 +75,7 @@ class Ranking:
         has_offsets = bool(self.wording) or self._look is not None
         for start in range(0, len(rows) if has_offsets or self._believed else 0, _PIECE):
             pictures = Measures(self._store, rows[piece := slice(start, start + _PIECE)])
-            for t, term in self._believed.items():
-                beliefs[t, piece] = self._beliefs.of(term.part.name, pictures)
+            beliefs[:, piece] = self._beliefs_of(pictures)
             if has_offsets:
                 offsets[piece] = self._offsets(pictures)
             if by_regions:
@@ -87,13 +86,15 @@ class Ranking:
     def distances(self, rows: Rows) -> Floats:
         return self.nearest(self.candidates(rows), len(rows)).distances
 
-    def bounds(self, candidates: Candidates) -> Floats:
-        """A close lower bound on each candidate's distance."""
-        return bounds(self._plan, self._pictures, candidates)
+    def estimates(self, rows: Rows) -> Floats:
+        """A close lower bound on each row's distance, apart from its regions."""
+        return bounds(self._plan, self._pictures, self.candidates(rows, by_regions=False))
 
-    def without_graphs(self, candidates: Candidates) -> Floats:
-        """What each candidate pays by its measures alone."""
-        return candidates.offsets + sum(self._price(term, candidates.beliefs[t]) for t, term in self._believed.items())
+    def graph_costs(self, rows: Rows) -> Floats:
+        """About what each row's graph adds to the price of its confidences."""
+        beliefs = self._beliefs_of(Measures(self._store, rows))
+        prices = sum((self._price(term, beliefs[t]) for t, term in self._believed.items()), np.zeros(len(rows)))
+        return bounds(self._plan, self._pictures, Candidates(rows, beliefs, -prices))
 
     def chances(self, ranked: Ranked) -> Floats:
         """The probability [rows, wishes] that each ranked picture meets each of the query's wishes."""
@@ -136,6 +137,12 @@ class Ranking:
         """Whether a wish that neither the confidences nor the words stand for weighs enough to decide the order."""
         wished = enumerate(self.weights.terms[: self.weights.wished])
         return any(term.weight >= _DECIDING * self._costs.wish for t, term in wished if t not in self._believed)
+
+    def _beliefs_of(self, pictures: Measures) -> NDArray[np.float32]:
+        beliefs = np.zeros((self.weights.wished, len(pictures.rows)), np.float32)
+        for t, term in self._believed.items():
+            beliefs[t] = self._beliefs.of(term.part.name, pictures)
+        return beliefs
 
     def _price(self, term: Term, beliefs: Row) -> Row:
         chances = (1 - beliefs if term.part.absent else beliefs).clip(1e-9)

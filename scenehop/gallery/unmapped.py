@@ -26,24 +26,27 @@ class Unmapped:
 
     def take(self, rows: NDArray[np.int64]) -> NDArray[Any]:
         taken = np.empty((len(rows), self._array.strides[0]), np.uint8)
-        if hasattr(os, "posix_fadvise"):
-            _announce(self._file, rows, taken.shape[1], os.POSIX_FADV_WILLNEED)
-        if not _read(self._file, rows, taken):
+        starts, pieces = rows * taken.shape[1], taken
+        if len(rows) and (np.diff(rows) == 1).all():
+            starts, pieces = starts[:1], taken.reshape(1, -1)
+        elif hasattr(os, "posix_fadvise"):
+            _announce(self._file, starts, taken.shape[1], os.POSIX_FADV_WILLNEED)
+        if not _read(self._file, starts, pieces):
             raise Damaged(f"The gallery's file {self._path} can no longer be read.")
         return taken.view(self._array.dtype).reshape(len(rows), *self._array.shape[1:])
 
 
 @njit(cache=True, nogil=True)
-def _announce(file: int, rows: NDArray[np.int64], width: int, advice: int) -> None:
+def _announce(file: int, starts: NDArray[np.int64], width: int, advice: int) -> None:
     """Has the disk fetch all the rows at once. Where they are not in memory, that is ten times as fast as in turn."""
-    for row in rows:
-        _advise(np.intc(file), row * width, width, np.intc(advice))
+    for start in starts:
+        _advise(np.intc(file), start, width, np.intc(advice))
 
 
 @njit(cache=True, nogil=True)  # a loop in Python would wait for the GIL after every row
-def _read(file: int, rows: NDArray[np.int64], taken: NDArray[np.uint8]) -> bool:
+def _read(file: int, starts: NDArray[np.int64], taken: NDArray[np.uint8]) -> bool:
     width = taken.shape[1]
-    for n, row in enumerate(rows):
-        if _pread(np.intc(file), taken[n].ctypes.data, np.uintp(width), row * width) != width:
+    for n, start in enumerate(starts):
+        if _pread(np.intc(file), taken[n].ctypes.data, np.uintp(width), start) != width:
             return False
     return True

@@ -162,10 +162,10 @@ def test_the_plain_shortlist_finds_what_a_full_scan_finds(make_gallery):
     assert max(gaps[:10]) == 0 and sum(gap < 1e-6 for gap in gaps) >= 28
 
 
-def test_a_bound_is_never_above_the_distance_and_seldom_far_below(large):
+def test_an_estimate_is_never_above_the_distance_and_seldom_far_below(large):
     rng, rows = random.Random(3), np.arange(500)
     for ranking in (searcher_of(large).ranking(random_query(rng)) for _ in range(10)):
-        gaps = ranking.distances(rows) - ranking.bounds(ranking.candidates(rows))
+        gaps = ranking.distances(rows) - ranking.estimates(rows)
         assert gaps.min() > -1e-6 and np.median(gaps) < 0.2
 
 
