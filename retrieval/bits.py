@@ -43,7 +43,7 @@ class Bits:
         No shard gives far more than its share of a long list, as every row that it keeps slows its scan.
         """
         of_each = min(length, max(_SHARE * length // len(self._shards), _FEW))
-        scores, rows = (np.hstack(each) for each in self._search(vectors, of_each))
+        scores, rows = (np.hstack([*each]) for each in self._search(vectors, of_each))
         rows = np.take_along_axis(rows, np.argsort(-scores, kind="stable")[:, :length], axis=1)
         return np.unique(rows[rows >= 0])
 

@@ -42,7 +42,7 @@ class LookBits:
         )
         self._hubness = store.arrays.get(HUBNESS, np.zeros(len(store), np.float32))
         lowest, highest = np.quantile(self._hubness[sample.rows], [0.01, 0.99])
-        self._hubs = np.linspace(lowest, highest, _HUBNESS_BITS + 1)
+        self._hubs = np.linspace(lowest, highest, _HUBNESS_BITS + 1, dtype=np.float32)
         self._first_hub = int(self._name_bits.max(initial=3 * len(self._means) - 1)) + 1
         self._width = -(-(self._first_hub + _HUBNESS_BITS) // 32) * 32
         self._kept = cache_folder() / "shortlists" / _digest(os.fsencode(store.folder.resolve()))

@@ -57,11 +57,16 @@ class LookShortlist:
 
     def _scanned(self, ranking: Ranking, k: int, among: Rows | None) -> tuple[Rows, NDArray[np.float32]]:
         """The best rows by their bits, and about what each one saves, the most first."""
-        length = max(_SCANNED if self._pictures > 4 * SHARD else _SCANNED_OF_FEW, 4 * k)
-        scale = 1 if among is None else -(-self._pictures // len(among))  # so that as many are left of those searched
-        rows, scores = self._bits.best_of_each_shard(self._layout.weights(ranking), scale * length)
-        searched = slice(None) if among is None else np.isin(rows, among)
-        return rows[searched], scores[searched]
+        weights, enough = self._layout.weights(ranking), max(_SCANNED, 4 * k)
+        length = max(enough, _SCANNED_OF_FEW * (self._pictures <= 4 * SHARD))
+        if among is None:
+            return self._bits.best_of_each_shard(weights, length)
+        length = max(length, 2 * enough * min(self._pictures, SHARD) // len(among))
+        while True:  # those that are searched may fit worse than most
+            rows, scores = self._bits.best_of_each_shard(weights, length)
+            if (searched := np.isin(rows, among)).sum() >= enough or length >= SHARD:
+                return rows[searched], scores[searched]
+            length *= 4
 
     def _codes(self, start: int, stop: int) -> NDArray[np.uint8]:
         """A shard's bits. The first of each row are kept as the picture's signature."""

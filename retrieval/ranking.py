@@ -19,7 +19,7 @@ from scenehop.retrieval.measures import Measures, Rows, products
 from scenehop.retrieval.plan import make_plan
 from scenehop.retrieval.qualities import Qualities
 from scenehop.retrieval.query import Query
-from scenehop.retrieval.rerank import Candidates, Pictures, bounds, rerank
+from scenehop.retrieval.rerank import Candidates, Pictures, rerank
 from scenehop.retrieval.weights import Term, Weights, plain_weights, soft_weights
 from scenehop.retrieval.wording import Wording
 from scenehop.wish import ANYTHING, Kind, Wish
@@ -67,7 +67,7 @@ class Ranking:
 
     def nearest(self, candidates: Candidates, k: int) -> Ranked:
         """The k nearest candidates, in no order. With k for all of them, they are in their own."""
-        return Ranked(*rerank(self._plan, self._pictures, candidates, k))
+        return Ranked(*rerank(self._plan, self._pictures, candidates, k, False))
 
     def candidates(self, rows: Rows, by_regions: bool = True) -> Candidates:
         """The rows, with all that their graphs do not say. Their regions take longest, and may be left out."""
@@ -88,13 +88,13 @@ class Ranking:
 
     def estimates(self, rows: Rows) -> Floats:
         """A close lower bound on each row's distance, apart from its regions."""
-        return bounds(self._plan, self._pictures, self.candidates(rows, by_regions=False))
+        return self._bounds(self.candidates(rows, by_regions=False))
 
     def graph_costs(self, rows: Rows) -> Floats:
         """About what each row's graph adds to the price of its confidences."""
         beliefs = self._beliefs_of(Measures(self._store, rows))
-        prices = sum((self._price(term, beliefs[t]) for t, term in self._believed.items()), np.zeros(len(rows)))
-        return bounds(self._plan, self._pictures, Candidates(rows, beliefs, -prices))
+        prices = sum(self._price(term, beliefs[t]) for t, term in self._believed.items())
+        return self._bounds(Candidates(rows, beliefs, np.zeros(len(rows)))) - prices
 
     def chances(self, ranked: Ranked) -> Floats:
         """The probability [rows, wishes] that each ranked picture meets each of the query's wishes."""
@@ -137,6 +137,9 @@ class Ranking:
         """Whether a wish that neither the confidences nor the words stand for weighs enough to decide the order."""
         wished = enumerate(self.weights.terms[: self.weights.wished])
         return any(term.weight >= _DECIDING * self._costs.wish for t, term in wished if t not in self._believed)
+
+    def _bounds(self, candidates: Candidates) -> Floats:
+        return rerank(self._plan, self._pictures, candidates, len(candidates.rows), True)[0]
 
     def _beliefs_of(self, pictures: Measures) -> NDArray[np.float32]:
         beliefs = np.zeros((self.weights.wished, len(pictures.rows)), np.float32)

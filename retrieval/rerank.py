@@ -37,15 +37,23 @@ class Candidates(NamedTuple):
 
 @compiled
 def rerank(
-    plan: Plan, pictures: Pictures, candidates: Candidates, k: int
+    plan: Plan, pictures: Pictures, candidates: Candidates, k: int, only_bounds: bool
 ) -> tuple[Floats, NDArray[np.int64], Ints, NDArray[np.bool_]]:
-    """The k nearest candidates: their distances, rows, node mappings, and which terms their graphs meet."""
+    """The k nearest candidates: their distances, rows, node mappings, and which terms their graphs meet.
+
+    With `only_bounds` and k for all, it gives each one's distance as if no two nodes wanted the same object.
+    """
     terms, nodes, rows = len(plan.terms), plan.nodes, candidates.rows
     starts, relation_starts = pictures.graphs.object_starts, pictures.graphs.relation_starts
+    most = 0
+    for row in rows:
+        most = max(most, starts[row + 1] - starts[row])
     distances, found = np.full(k, np.inf), np.full(k, -1)
     mappings, met = np.empty((k, nodes), np.int32), np.empty((k, terms), np.bool_)
-    beliefs, fits, others, savings, extras, meets = _scratch(plan, starts, rows)
+    fits, others = np.empty((terms, most)), np.empty((terms, most))  # of each term's subject and far end to each object
+    savings, extras, meets = np.empty((nodes, most)), np.empty(most), np.empty(terms, np.bool_)
     worst = 0
+    beliefs = np.zeros(terms)
     for n, row in enumerate(rows):
         if candidates.offsets[n] > distances[worst] - TIE:
             continue
@@ -56,6 +64,9 @@ def rerank(
         _fit(plan, pictures.graphs, first, m, relations, fits, others)
         cost, bound = _price(plan, pictures, row, m, relations, beliefs, fits, others, savings, extras, meets)
         cost += candidates.offsets[n]
+        if only_bounds:
+            distances[n], worst = cost - bound, n + 1  # the next place is still empty, so no row is passed over
+            continue
         if cost - bound > distances[worst] - TIE:
             continue
         links, link_of = find_links(relations, m)
@@ -73,35 +84,6 @@ def rerank(
         mappings[worst], met[worst] = mapping, meets
         worst = worst + 1 if worst + 1 < k and found[worst + 1] < 0 else _last(distances, found)
     return distances, found, mappings, met
-
-
-@compiled
-def bounds(plan: Plan, pictures: Pictures, candidates: Candidates) -> Floats:
-    """Each candidate's distance if no two nodes wanted the same object: a close lower bound, which needs no mapping."""
-    starts, relation_starts = pictures.graphs.object_starts, pictures.graphs.relation_starts
-    beliefs, fits, others, savings, extras, meets = _scratch(plan, starts, candidates.rows)
-    least = candidates.offsets.copy()
-    for n, row in enumerate(candidates.rows):
-        for t in range(len(candidates.beliefs)):
-            beliefs[t] = candidates.beliefs[t, n]
-        first, m = starts[row], starts[row + 1] - starts[row]
-        relations = pictures.graphs.relations[relation_starts[row] : relation_starts[row + 1]]
-        _fit(plan, pictures.graphs, first, m, relations, fits, others)
-        cost, bound = _price(plan, pictures, row, m, relations, beliefs, fits, others, savings, extras, meets)
-        least[n] += cost - bound
-    return least
-
-
-@compiled
-def _scratch(
-    plan: Plan, starts: NDArray[np.int64], rows: NDArray[np.int64]
-) -> tuple[Floats, Floats, Floats, Floats, Floats, NDArray[np.bool_]]:
-    """The tables that `_fit` and `_price` work in, large enough for any of the rows."""
-    terms, most = len(plan.terms), 0
-    for row in rows:
-        most = max(most, starts[row + 1] - starts[row])
-    fits, others = np.empty((terms, most)), np.empty((terms, most))  # of each term's subject and far end to each object
-    return np.zeros(terms), fits, others, np.empty((plan.nodes, most)), np.empty(most), np.empty(terms, np.bool_)
 
 
 @compiled

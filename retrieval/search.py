@@ -26,7 +26,7 @@ from scenehop.wish import Wish
 _Made = TypeVar("_Made")
 
 _SMALL = 1200  # a gallery of up to this many pictures is reranked whole
-_MANY = 8192  # pictures with embeddings, from which a narrowed search has a shortlist too
+_MANY = 3000  # pictures with embeddings, from which a narrowed search has a shortlist too
 _BY_GRAPH = 64  # the length of the graphs' shortlist where there are confidences, which say more
 _SECOND_LOOK = 2048  # hits that a shortlist is made for when the first one held none that does what was just asked
 

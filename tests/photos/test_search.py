@@ -236,6 +236,14 @@ def test_the_shortlist_holds_the_best_by_words_look_and_confidences(large, monke
         assert ids(searcher.search(query, 1, among=among)) == [str(best)]
 
 
+def test_a_search_narrowed_to_photos_that_fit_badly_finds_the_best_of_them(large, monkeypatch):
+    monkeypatch.setattr("scenehop.retrieval.look_shortlist._SCANNED", 200)
+    searcher, query = searcher_of(large), QUERIES[0]
+    distances = searcher.distances(query, np.arange(5000))
+    worst = np.argsort(distances)[3000:]
+    assert worst[0] in LookShortlist(large).rows(searcher.ranking(query), 1, np.sort(worst))
+
+
 def test_a_gallery_too_large_to_map_gives_the_same_hits(large, monkeypatch):
     monkeypatch.setattr("scenehop.gallery.store._LARGEST_MAPPED", 0)
     unmapped = Gallery.open(large.folder)
