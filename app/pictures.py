@@ -26,6 +26,7 @@ HEADERS = {
 _CACHED = {"Cache-Control": "private, max-age=86400, immutable"}  # the address changes with the picture
 _SIZES = {str(size): size for size in (SMALL, MEDIUM, LARGE, FULL)}
 _REMEMBERED = 16 * 2**20  # bytes of the pictures last sent
+_NICE = 5  # a thumbnail that someone waits for gets a third of the share of a turn
 _DECODERS = min(os.cpu_count() or 1, 4)  # at once, as a large photo takes much memory
 
 
@@ -46,7 +47,7 @@ class Pictures:
         # A grid of large photos that have no copies yet is seconds of work, which must hold up no turn.
         self._makers = {
             MEDIUM: ThreadPoolExecutor(_DECODERS, "previews"),
-            SMALL: ThreadPoolExecutor(_DECODERS, "thumbnails", thumbnails.lower_priority),
+            SMALL: ThreadPoolExecutor(_DECODERS, "thumbnails", thumbnails.lower_priority, (_NICE,)),
         }
 
     def addresses(self, name: str, gallery: Gallery) -> Callable[[str, int], str]:

@@ -191,7 +191,6 @@ class Source:
 
     def _make_thumbnails(self) -> None:
         """Keeps the copies of large photos in step with the gallery, with the time that turns and indexing leave."""
-        thumbnails.lower_priority()
         gallery: Gallery | None = None
         prepared = None  # the version of the gallery that has all its copies
 

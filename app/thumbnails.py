@@ -10,6 +10,7 @@ import sys
 import threading
 import uuid
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -104,20 +105,22 @@ def prepare(gallery: Gallery, is_interrupted: Callable[[], bool]) -> bool:
     for name in kept.difference(*wanted.values()):
         with suppress(OSError):
             (folder / name).unlink()
-    for n, original in enumerate(slow):
-        if is_interrupted():
-            return False
-        with suppress(ScenehopError):  # the picture's own address says what is wrong with it
-            if not wanted[original] <= kept and (sizes := _missing(folder, original, _sizes(n))):
-                _store(folder, original, open_picture(original.path, sizes[0]), sizes)
+    # Only the decoding gives way. A starved thread that ran much Python would hold the GIL, and so stall every turn.
+    with ThreadPoolExecutor(1, "copies", lower_priority, (_NICE,)) as idle:
+        for n, original in enumerate(slow):
+            if is_interrupted():
+                return False
+            with suppress(ScenehopError):  # the picture's own address says what is wrong with it
+                if not wanted[original] <= kept and (sizes := _missing(folder, original, _sizes(n))):
+                    idle.submit(_make, folder, original, sizes).result()
     return True
 
 
-def lower_priority() -> None:
+def lower_priority(niceness: int) -> None:
     """Makes the calling thread give way to turns, for good. Only on Linux has a thread a priority of its own."""
     if sys.platform == "linux":
         with suppress(OSError):
-            os.nice(_NICE)
+            os.nice(niceness)
 
 
 def _original(path: Path) -> Original | None:
@@ -140,7 +143,11 @@ def _missing(folder: Path, original: Original, sizes: Sequence[int]) -> list[int
 
 @cached(LRUCache(64), condition=threading.Condition())  # so a second caller waits for the first
 def _make_both(folder: Path, original: Original) -> dict[int, bytes]:
-    return _store(folder, original, open_picture(original.path, SIZES[0]), SIZES)
+    return _make(folder, original, SIZES)
+
+
+def _make(folder: Path, original: Original, sizes: Sequence[int]) -> dict[int, bytes]:
+    return _store(folder, original, open_picture(original.path, sizes[0]), sizes)
 
 
 def _store(folder: Path, original: Original, image: Image, sizes: Sequence[int]) -> dict[int, bytes]:
