@@ -20,6 +20,7 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,8 @@ from scenehop.cache import cache_folder
 from scenehop.gallery.store import MANIFEST, write
 from scenehop.language import lexicon
 from scenehop.models import texts
+from scenehop.retrieval.bits import on_all_cores
+from scenehop.retrieval.indexes import faiss
 from scenehop.retrieval.search import searcher_of
 from scenehop.scenes import sketches
 
@@ -118,7 +121,6 @@ def peer_seconds(pictures: int, requests: list[str]) -> list[float]:
 
     from scenehop.models.pretrained import SIGLIP, fastest_dtype, fetch
     from scenehop.models.siglip import pretrained
-    from scenehop.retrieval.indexes import faiss
 
     tokenizer = AutoTokenizer.from_pretrained(fetch(SIGLIP))
     tower = pretrained(SiglipTextModel, SIGLIP, dtype=fastest_dtype(torch.device("cpu")))
@@ -186,7 +188,7 @@ def main() -> None:
     if answered := [turn for turn in taken if turn.hit][
         : (50 if args.photos else None) if args.scans is None else args.scans
     ]:
-        figures["as_a_scan"] = 100 * statistics.mean(as_near_as_a_scan(gallery, turn) for turn in answered)
+        figures["as_a_scan"] = 100 * statistics.mean(on_all_cores(partial(as_near_as_a_scan, gallery), answered))
         print(f"First hit as near as a full scan's: {figures['as_a_scan']:.1f}% of {len(answered)} turns")
     if args.peer:
         figures["peer_ms"] = peer = 1e3 * statistics.median(
