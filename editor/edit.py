@@ -35,7 +35,7 @@ class Act:
     """Something that a request does to the search, and not to the graph."""
 
     verb: Verb
-    which: str = "this"  # the hit that is liked or rejected: "this", "all", "last", or its place from "1"
+    which: str = "this"  # the hit: "this", "all", "last", or its place from "1". For UNDO, a number of turns
 
 
 @dataclass(frozen=True, slots=True)

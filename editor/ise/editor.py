@@ -40,7 +40,7 @@ class IseEditor:
 
     def __init__(self, model: Ise) -> None:
         self.model, self.follows_conversation = model, model.config.converses
-        self.reader = Reader(pretrained.fetch(model.config.base), model.config.verbatim)
+        self.reader = Reader(pretrained.fetch(model.config.base), model.config.verbatim, model.config.converses)
 
     @classmethod
     def load(cls, path: Path, device: torch.device | None = None, dtype: torch.dtype | None = None) -> IseEditor:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scenehop.editor.edit import Act, Edit, Step, Verb
 from scenehop.graph import Attribute, Graph, Object, Part, Relation
 from scenehop.graph.model import ends
-from scenehop.language.lexicon import OR
+from scenehop.language.lexicon import OR, count, quantity
 from scenehop.language.words import kind_of
 
 
@@ -19,6 +19,8 @@ class Kind(IntEnum):
     REPLACE = auto()  # the new object takes over the old one's id, attributes and relations
     OBJECT = auto()
     ATTRIBUTE = auto()
+    MORE = auto()  # an object's count goes up by a number, as the network cannot add
+    FEWER = auto()
     RELATION = auto()
     OR_NAME = auto()  # another thing would do as well as an object
     OR_ATTRIBUTE = auto()  # another attribute would do as well as the one that an object was just given, or has
@@ -106,6 +108,11 @@ def _expanded(source: Graph, nodes: Sequence[Node]) -> tuple[Graph, dict[Part, N
             elif kind == Kind.ATTRIBUTE:
                 asked[Attribute(item.id, label)] = node
                 objects[item.id] = item if label in item.attributes else _with(item, (*item.attributes, label))
+            elif kind in (Kind.MORE, Kind.FEWER):
+                change = count(label) or 1
+                total = max(number_of(source.by_id()[item.id]) + (change if kind == Kind.MORE else -change), 0)
+                asked[Attribute(item.id, str(total))] = node._replace(copied=False)
+                objects[item.id] = _with(item, (*(each for each in item.attributes if not quantity(each)), str(total)))
             elif kind == Kind.RELATION and item.id != node.other:
                 asked[relation := Relation(item.id, label, node.other)] = node
                 relations += [relation] * (relation not in relations)
@@ -115,6 +122,11 @@ def _expanded(source: Graph, nodes: Sequence[Node]) -> tuple[Graph, dict[Part, N
                 objects[item.id] = _with(item, _or_attribute(item.attributes, label))
     relations = [each for each in relations if each.subject in objects and each.object in objects]
     return Graph(tuple(objects.values()), tuple(relations)), asked
+
+
+def number_of(item: Object) -> int:
+    """How many things an object stands for."""
+    return max([1, *map(count, item.attributes)])
 
 
 def _or(label: str, alternative: str) -> str:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from scenehop.language import lexicon
 from scenehop.language.words import FILLER, kind_of, stem, stems
 
+_PRONOUNS = dict.fromkeys(["he", "him", "his"], "male") | dict.fromkeys(["she", "her", "hers"], "female")
+
 
 class Match(IntEnum):
     """From the weakest to the strongest."""
@@ -26,6 +28,7 @@ class Meaning(NamedTuple):
     broader: frozenset[str]
     stems: frozenset[str]
     kind: str
+    role: str  # what it shares with the words that may stand for it or replace it: "her" for a bride, "dawn" for night
 
 
 @lru_cache(100_000)
@@ -33,11 +36,14 @@ def meaning(phrase: str, plain: bool = False) -> Meaning:
     """With `plain`, as if the lexicon did not know the phrase."""
     own = {" ".join(sorted(stems(phrase))) or phrase}
     if plain:
-        return Meaning(frozenset(own), frozenset(), stems(phrase), "")
+        return Meaning(frozenset(own), frozenset(), stems(phrase), "", "")
     tables = lexicon.names(), lexicon.attributes(), lexicon.predicates()
     senses = [table.senses(phrase) for table in tables]
     same = frozenset(own | {each[0] for each in senses})
-    return Meaning(same, frozenset(word for each in senses for word in each[1:]) - same, stems(phrase), kind_of(phrase))
+    broader = frozenset(word for each in senses for word in each[1:]) - same
+    gender = _PRONOUNS.get(phrase) or next((each for each in ("male", "female") if each in senses[0]), "")
+    setting = lexicon.setting_kind(lexicon.thing_of(phrase))
+    return Meaning(same, broader, stems(phrase), kind_of(phrase), f"the {setting}" if setting else gender)
 
 
 @cache
@@ -53,8 +59,9 @@ def _phrases() -> dict[str, list[list[str]]]:
 class Mentions:
     """A request's words, indexed by what they mean."""
 
-    def __init__(self, words: Sequence[str], plain: bool = False) -> None:
-        self.plain = plain
+    def __init__(self, words: Sequence[str], plain: bool = False, roles: bool = False) -> None:
+        """With `roles`, words also match by gender and by kind of setting."""
+        self.plain, self._roles = plain, roles
         self._same: dict[str, list[int]] = {}
         self._under: dict[str, list[int]] = {}
         self._stems: dict[str, list[int]] = {}
@@ -74,12 +81,16 @@ class Mentions:
         for index, keys in ((self._same, said.same), (self._under, said.broader), (self._stems, said.stems)):
             for key in keys:
                 index.setdefault(key, []).extend(places)
-        if said.kind:
-            self._kinds.setdefault(said.kind, []).extend(places)
+        if kind := self._kind(said):
+            self._kinds.setdefault(kind, []).extend(places)
+
+    def _kind(self, meant: Meaning) -> str:
+        return (self._roles and meant.role) or meant.kind
 
     def of(self, label: str) -> dict[int, Match]:
         """The places of the words that match a label, each with its strongest match."""
-        same, broader, words, kind = meaning(label, self.plain)
+        same, broader, words, *_ = meant = meaning(label, self.plain)
+        kind = self._kind(meant)
         unsaid = self._stems.keys().isdisjoint(words) and self._same.keys().isdisjoint(same | broader)
         if unsaid and kind not in self._kinds and self._under.keys().isdisjoint(same):  # most labels, and quickly
             return {}

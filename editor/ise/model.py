@@ -60,6 +60,7 @@ class Ise(nn.Module):
         self.encoder = Encoder(config, pieces)
         self.narrow = nn.Sequential(nn.Linear(config.width, width), nn.LayerNorm(width))
         self.constants = nn.Parameter(torch.randn(self.slots.first_node, width, device="cpu"))
+        self.meanings = nn.Parameter(torch.zeros(len(config.labels), config.width))  # among the base's word embeddings
         self.times = nn.Parameter(torch.randn(MAX_STEPS, width, device="cpu") * 0.3)
         self.node, self.node_norm = nn.Linear(len(Field) * width, width), nn.LayerNorm(width)
         self.keys_values = nn.Linear(width, 2 * config.decoder_layers * width)
@@ -136,8 +137,21 @@ class Ise(nn.Module):
         query = self.queries[field](h)
         scores = torch.cat((query @ self.constants.T, query @ memory.vectors.mT), 2).float() * h.shape[2] ** -0.5
         scores = torch.where(allowed, scores, FORBIDDEN)
+        if field == Field.LABEL:
+            scores = self._by_meaning(memory, scores)
         scores[..., NO].clamp_(min=FORBIDDEN / 2)  # with nothing allowed, NO is certain
         return scores.log_softmax(2)
+
+    def _by_meaning(self, memory: Memory, scores: Tensor) -> Tensor:
+        """Moves the vocabulary's probability to the labels that are near the word which would otherwise be copied.
+
+        The tuned encoder keeps a word's role and loses most of its meaning, so this reads the frozen embeddings.
+        """
+        first_node, first_token = self.slots.first_node, self.slots.first_token
+        pieces = F.normalize(F.embedding(memory.columns[:, first_token:, Column.PIECE], self.encoder.pieces), dim=2)
+        nearness = (scores[..., first_token:].softmax(2) @ pieces.to(self.meanings.dtype) @ self.meanings.T).float()
+        gain = nearness - (scores[..., FIRST_LABEL:first_node].log_softmax(2) + nearness).logsumexp(2, keepdim=True)
+        return scores + F.pad(gain, (FIRST_LABEL, scores.shape[2] - first_node))
 
     def update(self, h: Tensor, field: Field, chosen: Tensor, applies: Tensor) -> Tensor:
         """Equations 6 and 7: the state takes in each choice before it makes the next."""

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from scenehop.editor.edit import Edit, Verb
 from scenehop.editor.ise.encoder import Config
-from scenehop.editor.ise.extended import ACTS, Kind, Node
+from scenehop.editor.ise.extended import ACTS, Kind, Node, number_of
 from scenehop.editor.ise.matching import Match
 from scenehop.editor.ise.reading import Column, Reading
 from scenehop.editor.ise.slots import (
@@ -25,9 +25,10 @@ from scenehop.graph import Attribute, Graph, Object, Part
 from scenehop.graph.model import ends
 from scenehop.language import lexicon
 from scenehop.language.lexicon import OR
-from scenehop.language.words import FILLER, WORD, gerund, is_verb, singular, stem
+from scenehop.language.words import FILLER, WORD, gerund, is_verb, kind_of, singular, stem
 
 LAST = 10_000  # sorts after every token
+_COUNTING = Verb.UNDO, Verb.LIKE, Verb.REJECT  # the acts that say which hit, or how many turns
 Words = Sequence[tuple[int, str]]  # the first token of each word, and the word
 
 
@@ -75,8 +76,20 @@ def remarks(source: Graph, meant: Edit) -> list[Node]:
         *(Node(Kind.CALL, (objects[each.id],), each.name) for each in meant.called),
         *(Node(kind, (), label) for kind, labels in listed for label in labels),
         *(Node(Kind.TAKE_BACK, (), each) if isinstance(each, str) else Node(Kind.TAKE_BACK, (each,)) for each in back),
-        *(Node(Kind[act.verb.name], (), act.which * (act.verb in (Verb.LIKE, Verb.REJECT))) for act in meant.acts),
+        *(Node(Kind[act.verb.name], (), act.which * (act.verb in _COUNTING)) for act in meant.acts),
     ]
+
+
+def by_difference(nodes: Sequence[Node], request: str) -> list[Node]:
+    """The same nodes, but a count for which the request gives only the difference is reached by that."""
+    said, relative = {*map(lexicon.quantity, WORD.findall(request))}, list(nodes)
+    new = {node.edges[0] for node in nodes if node.kind == Kind.OBJECT}
+    for n, node in enumerate(nodes):
+        if node.kind == Kind.ATTRIBUTE and node.label.isdecimal() and isinstance(item := node.edges[0], Object):
+            change = int(node.label) - number_of(item)
+            if item not in new and node.label not in said and str(abs(change)) in said:
+                relative[n] = Node(Kind.MORE if change > 0 else Kind.FEWER, node.edges, str(abs(change)))
+    return relative
 
 
 def _without_alternatives(source: Graph, target: Graph) -> tuple[Graph, list[Node]]:
@@ -149,12 +162,17 @@ class Oracle:
         return [*rows, [END, NO, NO, NO, NO, NO, NO]]
 
     def label(self, reading: Reading, label: str, kind: Kind, used: set[int]) -> list[int]:
-        """The LABEL, LAST and GERUND fields: from the request if it can be, else the vocabulary, else the graph."""
+        """The LABEL, LAST and GERUND fields: from the request if it can be, else the vocabulary, else the graph.
+
+        A colour or a pose that another thing has is copied from there, as in "the same for the door".
+        """
         said = list(zip(reading.starts, reading.words, strict=True)) if self.config.copy else []
         found = _find(label, [said], used) if kind not in ACTS else None
         found = found or (_stand_in(label, kind, said) if self.config.converses else None)
         slot = self.slots.of_label.get(label) or self._vocabulary.get(_key(label))
-        if not found and (not slot or (kind == Kind.RULE_OUT and label != "person")) and said and kind not in ACTS:
+        shown = kind == Kind.RULE_OUT and label != "person"
+        shown |= self.config.converses and kind in QUALITIES and kind_of(label) in ("colour", "pose", "action")
+        if not found and (not slot or shown) and said and kind not in ACTS:
             found = _find(label, _graph_words(reading), used)
         if found and reading.tokens[found[0], Column.WORD] and reading.tokens[found[1], Column.WORD]:
             used.add(found[0])

@@ -116,8 +116,8 @@ class Reading:
 
 
 class Reader:
-    def __init__(self, base: Path, verbatim: bool = False) -> None:
-        self._made_from = base, verbatim
+    def __init__(self, base: Path, verbatim: bool = False, converses: bool = False) -> None:
+        self._made_from, self._converses = (base, verbatim, converses), converses
         self._tokenizer = Tokenizer.from_file(str(base / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._start, self._separator = (self._split(mark)[0] for mark in ("[CLS]", "[SEP]"))
@@ -127,7 +127,7 @@ class Reader:
         )
         self._label = lru_cache(100_000)(self._read_label)
 
-    def __reduce__(self) -> tuple[type, tuple[Path, bool]]:
+    def __reduce__(self) -> tuple[type, tuple[Path, bool, bool]]:
         """Training's worker processes get a Reader of their own, as its caches cannot be pickled."""
         return Reader, self._made_from
 
@@ -142,7 +142,7 @@ class Reader:
         said = self._text(text, found[:MAX_WORDS], 0, framed=True)
         starts = list(said.spans)
         reading = Reading(graph, words, starts, {0: said}, max([-1, *graph.by_id()]) + 1)
-        mentions = Mentions(words, plain)
+        mentions = Mentions(words, plain, self._converses)
         rows = said.rows.copy()
         nodes = [Role.REQUEST, 0, 0, 0, 0, 0, 0, 0]  # ROLE to WANT, of one node after another
         sizes = [said.size]

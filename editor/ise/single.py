@@ -35,6 +35,7 @@ class SingleDecoder:
         self.slots, self.grammar = model.slots, model.grammar.cpu().numpy()
         self.fields = [[n for n in Field if n and self.grammar[n, kind].any()] for kind in range(END + 1)]
         self.constants, self.times = (each.detach().cpu().numpy() for each in (model.constants, model.times))
+        self.meanings, self.pieces = model.meanings.detach().cpu().numpy(), model.encoder.pieces
         self.fusion = [{name: _Affine(each) for name, each in layer.named_children()} for layer in model.fusion]
         self.queries, self.updates = (list(map(_Affine, each)) for each in (model.queries, model.updates))
         self.keys_values, self.node_norm = _Affine(model.keys_values), _Affine(model.node_norm)
@@ -67,6 +68,8 @@ class SingleDecoder:
                 if not len(slots):
                     continue
                 scores = vectors[slots].dot(self.queries[field](h)) * len(h) ** -0.5
+                if field == Field.LABEL and 0 < len(self.meanings) < len(slots):
+                    self._by_meaning(scores, columns[Column.PIECE, slots])
                 options[time, field] = slots, _softmax(scores)
                 place = time * len(Field) + field
                 step[field] = slot = prefix[place] if place < len(prefix) else int(slots[scores.argmax()])
@@ -87,6 +90,12 @@ class SingleDecoder:
                 if kind == DELETE:
                     free &= ~marked[first_token:][columns[Column.OWNER : Column.OTHER + 1]].any(0)
         return _weighed(steps, options, columns[Column.TWINS])
+
+    def _by_meaning(self, scores: Array, pieces: Array) -> None:
+        labels = len(self.meanings)
+        words = self.pieces[pieces[labels:]].float().cpu().numpy()
+        nearness = self.meanings.dot((_softmax(scores[labels:]) / np.linalg.norm(words, axis=1)).dot(words))
+        scores[:labels] += nearness - np.log(_softmax(scores[:labels]).dot(np.exp(nearness)))
 
     def _fuse(self, h: Array, attended: Array, hidden: Array) -> Array:
         for n, layer in enumerate(self.fusion):

@@ -63,6 +63,7 @@ def grammar(copy: bool, rebuild: bool, converses: bool) -> torch.Tensor:
         Kind.REPLACE: {Field.EDGE: [Sort.NAME]} | twins | label,
         Kind.OBJECT: label,
         Kind.ATTRIBUTE: {Field.EDGE: objects} | twins | label | form,
+        **dict.fromkeys([Kind.MORE, Kind.FEWER], {Field.EDGE: [Sort.NAME]} | label),
         Kind.RELATION: {Field.EDGE: objects, Field.OTHER: objects} | twins | label | form,
         Kind.OR_NAME: {Field.EDGE: objects} | label,
         Kind.OR_ATTRIBUTE: {Field.EDGE: objects} | label | form,
@@ -70,7 +71,7 @@ def grammar(copy: bool, rebuild: bool, converses: bool) -> torch.Tensor:
         Kind.CALL: {Field.EDGE: [Sort.NAME]} | label,
         Kind.KEEP: {Field.EDGE: nodes},
         Kind.TAKE_BACK: {Field.EDGE: [*nodes, Sort.RULED_OUT]},
-        **dict.fromkeys([*UNATTACHED, Kind.REJECT, Kind.LIKE], label),
+        **dict.fromkeys([*UNATTACHED, Kind.UNDO, Kind.REJECT, Kind.LIKE], label),
     }
     kinds = [kind for kind in Kind if converses or kind in SINGLE_REQUEST]
     kinds = [kind for kind in kinds if not (rebuild and kind in (Kind.DELETE, Kind.REPLACE, Kind.KEEP))]
@@ -138,7 +139,7 @@ def tidy(label: str, kind: Kind) -> str:
         return label
     if kind in ACTS:
         return hit_place(label) or label
-    if kind in QUALITIES:
+    if kind in (*QUALITIES, Kind.MORE, Kind.FEWER):
         return lexicon.quantity(label) or label
     if kind == Kind.RELATION:
         return "has" if label in ("have", "having") else label

@@ -92,6 +92,7 @@ def _from_format_1(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
     kinds[list(SINGLE_REQUEST)] = old[FIRST_KIND : FIRST_KIND + len(SINGLE_REQUEST)]
     return tensors | {
         "constants": torch.cat((old[:FIRST_KIND], kinds, old[FIRST_KIND + len(SINGLE_REQUEST) :])),
+        "meanings": torch.zeros(len(old) - FIRST_KIND - len(SINGLE_REQUEST), width),
         "encoder.wants": torch.zeros(len(Want), width),
         "remarks.weight": torch.zeros(2, old.shape[1]),
         "remarks.bias": torch.zeros(2),

@@ -160,10 +160,15 @@ class Draft:
 
     @property
     def converses(self) -> bool:
-        """Whether it uses the notation for conversations, which the variations of names and labels would spoil."""
+        """Whether it uses the notation for conversations, which most variations would spoil."""
+        return self.rests_on_words or any(each.stars or each.starred or each.labels(DENIED) for each in self.things)
+
+    @property
+    def rests_on_words(self) -> bool:
+        """Whether it holds words that a change of names or colours would miss."""
         labels = [*self.names(whole=True), *(label for thing in self.things for label in thing.attributes)]
-        marked = any(each.stars or each.starred or each.said is not None or each.labels(DENIED) for each in self.things)
-        return marked or bool(self.remarks or self.ruled_out_before) or any(map(lexicon.has_alternatives, labels))
+        quotes = self.remarks or self.ruled_out_before or any(each.said is not None for each in self.things)
+        return bool(quotes) or any(map(lexicon.has_alternatives, labels))
 
     def find(self, name: str) -> tuple[int, int] | None:
         """Where the request first has the name, in the singular or the plural."""

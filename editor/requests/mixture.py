@@ -61,6 +61,9 @@ class Mixture:
             draft = framed(dice.rng.choice(self.captions).copy(), dice)
         else:
             return unlabelled(self.plain_captions, dice)
+        if draft.converses and draft.kind == "written" and not draft.rests_on_words and dice.chance(0.6):
+            wording.rename(draft, dice)
+            wording.recolour(draft, dice)
         if draft.converses or draft.kind in ("unclear", "talk-picture"):
             return draft
         # What was written out has fixed names, and more ways to go wrong when it is varied.

@@ -34,6 +34,7 @@ def recolour(draft: Draft, dice: Dice) -> None:
         _substitute(draft, swap)
         for thing in draft.things:
             thing.attributes = {_swapped(label, swap): fate for label, fate in thing.attributes.items()}
+            thing.starred = {_swapped(label, swap): stars for label, stars in thing.starred.items()}
 
 
 def reword(draft: Draft, dice: Dice) -> None:

@@ -16,7 +16,7 @@ from scenehop.editor.edit import Edit
 from scenehop.editor.ise.editor import stack
 from scenehop.editor.ise.encoder import Tokens
 from scenehop.editor.ise.extended import Kind, Node, collapse
-from scenehop.editor.ise.oracle import InexpressibleError, Oracle, changes, remarks
+from scenehop.editor.ise.oracle import InexpressibleError, Oracle, by_difference, changes, remarks
 from scenehop.editor.ise.reading import Reader, Reading
 from scenehop.editor.ise.slots import END, FIRST_KIND, Field
 from scenehop.editor.measuring.judge import is_right
@@ -29,7 +29,7 @@ from scenehop.language.words import kind_of, stems
 Source = Callable[[random.Random], Case]
 
 UNKNOWN = -1
-BATCHES = 16  # are drawn at once and sorted by length, so that little of each is padding
+BATCHES = 64  # are drawn at once and sorted by length, so that little of each is padding
 WITHOUT_LEXICON = 0.1  # the share of requests read without its hints, as it will not know every word
 INHERITED = ("count", "colour", "size", "pose", "action", "mood", "place")  # kinds of attribute that outlive a name
 
@@ -60,8 +60,10 @@ class Teacher:
     def nodes(self, case: Case, target: Target) -> list[Node]:
         if self.oracle.config.rebuild:
             return changes(Graph(), target.graph, case.absent)
-        more = remarks(case.graph, case.meant) if case.meant and self.oracle.config.converses else []
-        return changes(case.graph, target.graph, case.absent, case.kept) + more
+        nodes = changes(case.graph, target.graph, case.absent, case.kept)
+        if not self.oracle.config.converses:
+            return nodes
+        return by_difference(nodes, case.request) + (remarks(case.graph, case.meant) if case.meant else [])
 
     def draft(self, case: Case) -> Draft | None:
         """The case with the right answer that the network can give most plainly; None if it can give none."""

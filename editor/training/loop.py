@@ -100,10 +100,11 @@ def _optimiser(model: Ise, rate: float) -> torch.optim.Optimizer:
     if model.config.separate:
         for weight in (*base, *encoder.layers.parameters()):
             weight.requires_grad_(False)
+    labels = [model.constants, model.meanings]
     groups = [
         {"params": [each for each in model.parameters() if each in base], "peak": rate},
-        {"params": [each for each in model.parameters() if each not in base | {model.constants}], "peak": rate * FRESH},
-        {"params": [model.constants], "peak": rate * CONSTANTS},
+        {"params": [each for each in model.parameters() if each not in {*base, *labels}], "peak": rate * FRESH},
+        {"params": labels, "peak": rate * CONSTANTS},
     ]
     return torch.optim.AdamW(groups, rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
 

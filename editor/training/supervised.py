@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import torch
-from torch.nn.functional import binary_cross_entropy_with_logits, layer_norm
+from torch.nn.functional import binary_cross_entropy_with_logits, layer_norm, normalize, pad
 
 from scenehop.editor.cases import Case
 from scenehop.editor.ise import weights
@@ -16,7 +16,7 @@ from scenehop.editor.ise.editor import IseEditor
 from scenehop.editor.ise.encoder import Config
 from scenehop.editor.ise.model import Ise
 from scenehop.editor.ise.oracle import Oracle
-from scenehop.editor.ise.reading import Reader
+from scenehop.editor.ise.reading import Column, Reader
 from scenehop.editor.ise.slots import MAX_STEPS
 from scenehop.editor.requests.captions import description, read_captions, read_dialogues
 from scenehop.editor.requests.mixture import Mixture
@@ -30,11 +30,12 @@ from scenehop.models import pretrained
 RATE = 2e-4
 FURTHER_RATE = 4e-5  # for a network that is already trained
 MARKS = 0.15  # the weight of each word's mark, against one choice of a step
+NEARNESS = 14.0  # the logits that a label's own word gives it at first; a synonym gives about half
 RARE_LABEL = 1 / 2000  # a label that cannot be copied joins the vocabulary if this share of the cases needs it
 
 
 def teacher_of(config: Config) -> Teacher:
-    return Teacher(Reader(pretrained.fetch(config.base), config.verbatim), Oracle(config))
+    return Teacher(Reader(pretrained.fetch(config.base), config.verbatim, config.converses), Oracle(config))
 
 
 def prepare(start: Config | Path, cases: Sequence[Case], seed: int, converses: bool = False) -> Ise:
@@ -50,7 +51,7 @@ def prepare(start: Config | Path, cases: Sequence[Case], seed: int, converses: b
         model = weights.from_base(replace(start, labels=start.labels or generated))
     config = model.config
     converses = config.converses or (converses and config.copy and not config.rebuild)
-    missing = teacher_of(config).unsayable(cases)
+    missing = teacher_of(replace(config, converses=converses)).unsayable(cases)
     least = RARE_LABEL * len(cases) if config.copy else 0
     needed = [*generated * converses, *(label for label, times in missing.most_common() if times >= least)]
     labels = tuple(dict.fromkeys([*config.labels, *needed]))
@@ -61,8 +62,18 @@ def prepare(start: Config | Path, cases: Sequence[Case], seed: int, converses: b
     )  # blank ones start at random
     if isinstance(start, Path) and (new := labels[len(config.labels) :])[1:]:
         constants[len(model.constants) :] = _by_meaning(model, new)
-    grown.load_state_dict(model.state_dict() | {"constants": constants})
+    meanings = pad(model.meanings.detach(), (0, 0, 0, len(labels) - len(config.labels)))
+    if converses:
+        meanings = torch.where(meanings.any(1, keepdim=True), meanings, _embedded(model, labels))
+    grown.load_state_dict(model.state_dict() | {"constants": constants, "meanings": meanings})
     return grown.to(pretrained.best_device())
+
+
+def _embedded(model: Ise, labels: Sequence[str]) -> torch.Tensor:
+    """First meanings for labels: the base's embeddings of their words."""
+    read = teacher_of(model.config).reader.read
+    pieces = (read(Graph(), each).tokens[1:-1, Column.PIECE] for each in labels)
+    return NEARNESS * normalize(torch.stack([model.encoder.pieces[each].mean(0) for each in pieces]))
 
 
 @torch.no_grad()

@@ -19,7 +19,11 @@ def done(acts: Sequence[Act], screen: Screen, hits: Sequence[str], gallery: Gall
     if verbs & {Verb.UNDO, Verb.RESTART}:
         if not screen.history:
             return screen, "There is nothing to go back to."
-        return screen.back(Verb.RESTART in verbs), "Back to the start." if Verb.RESTART in verbs else "Back one step."
+        if Verb.RESTART in verbs:
+            return screen.back(len(screen.history)), "Back to the start."
+        said = [int(act.which) for act in acts if act.verb is Verb.UNDO and act.which.isdecimal()]
+        steps = min(max([1, *said]), len(screen.history))
+        return screen.back(steps), f"Back {steps} steps." if steps > 1 else "Back one step."
     liked, rejected = (
         [id for act in acts if act.verb is verb for id in _meant(act.which, screen, hits)]
         for verb in (Verb.LIKE, Verb.REJECT)

@@ -76,9 +76,9 @@ class Screen:
         history = (*self.history, replace(self, history=()))
         return replace(self, history=(*history[:1], *history[1:][-_MOST_UNDONE:]), **changes)
 
-    def back(self, to_start: bool = False) -> Screen:
-        """The screen before this one, or the first."""
-        history = self.history[:1] if to_start else self.history
+    def back(self, steps: int = 1) -> Screen:
+        """The screen so many steps before this one, or the first."""
+        history = self.history[: max(len(self.history) - steps, 0) + 1]
         return replace(history[-1], history=history[:-1]) if history else self
 
     def with_short_history(self) -> Screen:
