@@ -81,8 +81,8 @@ def as_shown(edit: Edit, source: Graph, graph: Graph) -> Edit:
     return replace(edit, graph=Graph(tuple(objects.values()), tuple(relations)), kept=kept)
 
 
-def taken_out(graph: Graph, dropped: Sequence[Wish], anchor: Graph, *, restore: bool) -> Graph:
-    """The graph less what it holds only for the dropped wishes. With `restore`, the anchor's attributes come back."""
+def taken_out(graph: Graph, dropped: Sequence[Wish], anchor: Graph) -> Graph:
+    """The graph less what it holds only for the dropped wishes. The anchor's attributes come back."""
     objects, relations = graph.by_id(), graph.relations
     for wish in dropped:
         tied = [objects[id] for id in wish.objects if id in objects]
@@ -92,7 +92,7 @@ def taken_out(graph: Graph, dropped: Sequence[Wish], anchor: Graph, *, restore: 
             objects = {id: item for id, item in objects.items() if item not in tied or _like(item, anchor)}
         elif wish.attributes:
             for item in tied or [each for each in objects.values() if wish.absent and is_a(each.name, wish.name)]:
-                old = _like(item, anchor) if restore else None
+                old = _like(item, anchor)
                 labels = [each for each in item.attributes if not lexicon.attributes().is_a(each, wish.attributes[0])]
                 labels += (
                     [each for each in old.attributes if kind_of(each) == kind_of(wish.attributes[0])] if old else []

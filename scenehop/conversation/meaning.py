@@ -28,7 +28,7 @@ def merged(request: str, screen: Screen, source: Graph, edit: Edit, known: Conta
     shown = replace(context.as_shown(edit, source, screen.graph), alternatives=others)
     if not (new or dropped or wishes.changes or (edit.words and by_words)):
         return Turn(request, screen, shown, screen, readings=readings)
-    shown = replace(shown, graph=context.taken_out(shown.graph, dropped, screen.anchor, restore=False))
+    shown = replace(shown, graph=context.taken_out(shown.graph, dropped, screen.anchor))
     leans = edit.leans and bool(screen.graph.objects)
     wanted = screen.wanted.without(dropped).joined(new, wishes.changes, shown.graph, edit.words, leans)
     wanted = replace(wanted, said=(*wanted.said, (screen.picture, request))[-_MOST_SAID:])
@@ -39,7 +39,7 @@ def merged(request: str, screen: Screen, source: Graph, edit: Edit, known: Conta
 
 def dropping(request: str, screen: Screen, dropped: Sequence[Wish]) -> Turn:
     """The turn that takes some simple wishes back."""
-    graph = screen.graph if screen.chosen else context.taken_out(screen.graph, dropped, screen.anchor, restore=True)
+    graph = screen.graph if screen.chosen else context.taken_out(screen.graph, dropped, screen.anchor)
     return Turn(request, screen, Edit(graph), screen.onward(graph=graph, wanted=screen.wanted.without(dropped)))
 
 
