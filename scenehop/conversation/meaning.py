@@ -6,9 +6,9 @@ from dataclasses import replace
 from scenehop.conversation import context
 from scenehop.conversation.turn import Screen, Turn
 from scenehop.conversation.wanted import Wanted, things
-from scenehop.conversation.wishes import NewWishes
+from scenehop.conversation.wishes import NewWishes, holds
 from scenehop.editor.edit import Edit
-from scenehop.graph import Diff, Graph
+from scenehop.graph import Attribute, Diff, Graph
 from scenehop.wish import Wish
 
 _UNSURE = "Scenehop is not sure what that means, so it removed nothing."
@@ -28,13 +28,21 @@ def merged(request: str, screen: Screen, source: Graph, edit: Edit, known: Conta
     shown = replace(context.as_shown(edit, source, screen.graph), alternatives=others)
     if not (new or dropped or wishes.changes or (edit.words and by_words)):
         return Turn(request, screen, shown, screen, readings=readings)
-    shown = replace(shown, graph=context.taken_out(shown.graph, dropped, screen.anchor))
+    undone = [*dropped, *_struck_out(screen, source, wishes.changes)]
+    shown = replace(shown, graph=context.taken_out(shown.graph, undone, screen.anchor))
     leans = edit.leans and bool(screen.graph.objects)
     wanted = screen.wanted.without(dropped).joined(new, wishes.changes, shown.graph, edit.words, leans)
     wanted = replace(wanted, said=(*wanted.said, (screen.picture, request))[-_MOST_SAID:])
     anchor = context.anchor_after(screen.anchor, wishes.changes, shown.graph, wanted)
     aim = screen.onward(graph=shown.graph, wanted=wanted, anchor=anchor, chosen=False)
     return Turn(request, screen, replace(shown, leans=leans), aim, readings=readings)
+
+
+def _struck_out(screen: Screen, source: Graph, changes: Diff) -> list[Wish]:
+    """The wishes for attributes that an edit removes with nothing in their place, as "sorry, I meant the bus" does."""
+    changed = {part.object for part in changes.new if isinstance(part, Attribute)}
+    removed = [part for part in changes.removed if isinstance(part, Attribute) and part.object not in changed]
+    return [wish for wish in screen.wanted.about(removed, source) if not holds(screen.anchor, wish)]
 
 
 def dropping(request: str, screen: Screen, dropped: Sequence[Wish]) -> Turn:
