@@ -168,6 +168,22 @@ def test_a_wish_can_be_taken_back_in_words(talk):
     assert say(taken_back=(Object(4, "cat"),)).wishes == ()
 
 
+@pytest.mark.parametrize("script, taken_back", [("nothing", (Attribute(1, "blue"),)), ("ball=", ())])
+def test_a_thing_returns_to_its_first_colour_when_the_wished_one_is_withdrawn(talk, script, taken_back):
+    _, say = talk()
+    say("ball=blue")
+    turn = say(script, taken_back=taken_back)
+    assert (turn.hit.id, turn.graph.by_id()[1].attributes) == ("start", ("red",))
+
+
+@pytest.mark.parametrize("steps, picture", [("this", "cat"), ("2", "blue"), ("9", "start")])
+def test_undo_goes_back_as_many_turns_as_were_said(talk, steps, picture):
+    _, say = talk()
+    for script in ("ball=blue", "ball=red, +cat", "+piano"):
+        say(script)
+    assert say(acts=(Act(Verb.UNDO, steps),)).hit.id == picture
+
+
 def test_a_pick_outlasts_a_dropped_chip(talk):
     session, say = talk()
     say("+cat, !horse")
