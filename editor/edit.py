@@ -35,7 +35,9 @@ class Act:
     """Something that a request does to the search, and not to the graph."""
 
     verb: Verb
-    which: str = "this"  # the hit: "this", "all", "last", or its place from "1". For UNDO, a number of turns
+    # The hit that is liked or rejected: "this", "all", "last", or its place from "1".
+    # For UNDO: "this" turn, a number of turns, or all since the "last" picture.
+    which: str = "this"
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from functools import lru_cache
 from scenehop.language import lexicon
 from scenehop.language.words import stems
 
-SETTINGS = {"setting", "time of day", "season"}  # families
+SETTINGS = {"setting", "time of day", "season", "weather"}  # families
 
 
 @lru_cache(100_000)

@@ -21,8 +21,7 @@ def done(acts: Sequence[Act], screen: Screen, hits: Sequence[str], gallery: Gall
             return screen, "There is nothing to go back to."
         if Verb.RESTART in verbs:
             return screen.back(len(screen.history)), "Back to the start."
-        said = [int(act.which) for act in acts if act.verb is Verb.UNDO and act.which.isdecimal()]
-        steps = min(max([1, *said]), len(screen.history))
+        steps = max(_steps_back(act.which, screen) for act in acts if act.verb is Verb.UNDO)
         return screen.back(steps), f"Back {steps} steps." if steps > 1 else "Back one step."
     liked, rejected = (
         [id for act in acts if act.verb is verb for id in _meant(act.which, screen, hits)]
@@ -56,6 +55,13 @@ def showing(screen: Screen, id: str, gallery: Gallery) -> Screen:
     """The screen with a picture of the user's choice on it."""
     graph = gallery[id]
     return replace(screen.moved_to(Hit(id, graph, 0.0)), anchor=graph, chosen=True, earlier=())
+
+
+def _steps_back(which: str, screen: Screen) -> int:
+    """How many steps an undo takes. The "last" picture may lie behind turns that left this one on screen."""
+    if which == "last":
+        return next((n for n, each in enumerate(reversed(screen.history), 1) if each.picture != screen.picture), 1)
+    return min(max(int(which), 1), len(screen.history)) if which.isdecimal() else 1
 
 
 def _meant(which: str, screen: Screen, hits: Sequence[str]) -> list[str]:

@@ -101,14 +101,14 @@ def drift(turn: Turn, hit: Hit) -> str:
 def _only_in(graph: Graph, other: Graph, wished: Sequence[str]) -> list[str]:
     """The names, largest thing first, that the other graph and the wishes have nothing like."""
     others = {*wished, *(item.name for item in other.objects)}
-    noticed = [item for item in graph.objects if item.name not in BACKDROPS and _is_plain_to_see(item)]
+    noticed = [item for item in graph.objects if item.name not in BACKDROPS and is_plain_to_see(item)]
     names = dict.fromkeys(item.name for item in sorted(noticed, key=size, reverse=True))
     settings = set(map(setting_kind, wished)) - {""}  # another time or place was asked for
     names = {name: None for name in names if setting_kind(name) not in settings}
     return [name for name in names if not any(is_a(name, each) or is_a(each, name) for each in others)]
 
 
-def _is_plain_to_see(item: Object) -> bool:
+def is_plain_to_see(item: Object) -> bool:
     """Whether a thing was given, or is large enough that a parser would have drawn it in any photo that has it."""
     return item.score is None or item.box is None or size(item) >= _PLAIN_SIZE
 

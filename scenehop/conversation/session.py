@@ -255,7 +255,7 @@ class Session:
         query = Query(loosened(screen.graph), screen.wanted.about_things, screen.look)
         barred = {*screen.seen, *screen.wanted.rejected}
         neighbours = searcher_of(self.gallery).search(query, 4 * n, among=among, without=barred, varied=True)
-        return suggest(screen.graph, neighbours, n)
+        return suggest(screen.graph, neighbours, n, screen.wanted.about_things)
 
     def rank(self, id: str) -> int:
         """A picture's place from 1 in the last turn, among all that are searched. It comes last among its equals."""

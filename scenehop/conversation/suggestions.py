@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
 
-from scenehop.conversation.wishes import BACKDROPS
-from scenehop.graph import Graph
+from scenehop.conversation.explain import is_plain_to_see
+from scenehop.conversation.wishes import BACKDROPS, answers_to
+from scenehop.graph import Graph, Object
 from scenehop.language import lexicon
 from scenehop.language.lexicon import how_many
+from scenehop.language.words import kind_of
 from scenehop.retrieval.search import Hit
 from scenehop.wish import Wish
 
@@ -34,34 +36,45 @@ def loosened(graph: Graph) -> Graph:
     return Graph(tuple(broader if item is subject else item for item in graph.objects), graph.relations)
 
 
-def suggest(graph: Graph, neighbours: Sequence[Hit], n: int) -> list[str]:
-    """The nearest neighbours' differences, taking each kind of request in turn."""
+def suggest(graph: Graph, neighbours: Sequence[Hit], n: int, wishes: Sequence[Wish] = ()) -> list[str]:
+    """The nearest neighbours' differences, taking each kind of request in turn. None of them undoes a wish."""
     kinds: dict[str, dict[str, None]] = {kind: {} for kind in ("replace", "add", "remove", "colour")}
     for hit in neighbours:
         if len(hit.missed) <= len(neighbours[0].missed):
-            for kind, request in _differences(graph, hit):
+            for kind, request in _differences(graph, hit, wishes):
                 kinds[kind][request] = None
     return [request for request in chain.from_iterable(zip_longest(*kinds.values())) if request][:n]
 
 
-def _differences(graph: Graph, hit: Hit) -> Iterator[tuple[str, str]]:
-    theirs, attributes = hit.graph.by_id(), lexicon.attributes()
-    for item in graph.objects:
+def _differences(graph: Graph, hit: Hit, wishes: Sequence[Wish]) -> Iterator[tuple[str, str]]:
+    theirs, wished = hit.graph.by_id(), [name for wish in wishes if not wish.absent for name in (wish.name, wish.other)]
+    coloured = {wish.objects for wish in wishes if "colour" in map(kind_of, wish.attributes)}
+    for item in filter(_is_worth_naming, graph.objects):
         other = theirs[hit.mapping[item.id]] if item.id in hit.mapping else None
-        if not how_many(hit.graph, item.name):
-            if other and not how_many(graph, other.name) and lexicon.are_alike(item.name, other.name):
-                yield "replace", f"{lexicon.with_article(other.name)} instead of the {item.name}"
-            elif _is_worth_naming(item.name):
-                yield "remove", f"without the {item.name}"
-        elif other and other.name == item.name and how_many(graph, item.name) == 1:
-            for label in other.attributes:
-                if label not in item.attributes and attributes.remark.get(label) == "colour":
-                    yield "colour", f"make the {item.name} {label}"
+        if how_many(hit.graph, item.name):
+            if other and other.name == item.name and how_many(graph, item.name) == 1 and (item.id,) not in coloured:
+                colours = (
+                    each for each in other.attributes if each not in item.attributes and kind_of(each) == "colour"
+                )
+                yield from (("colour", f"make the {item.name} {each}") for each in colours)
+        elif any(lexicon.is_a(item.name, name) for name in wished):
+            continue
+        elif other and _is_new(other, graph, wishes) and lexicon.are_alike(item.name, other.name):
+            yield "replace", f"{lexicon.with_article(other.name)} instead of the {item.name}"
+        elif not lexicon.is_a(item.name, "setting"):
+            yield "remove", f"without the {item.name}"
     for other in hit.graph.objects:
-        is_new = other.id not in hit.mapping.values() and not how_many(graph, other.name)
-        if is_new and _is_worth_naming(other.name):
+        unmatched = other.id not in hit.mapping.values() and not lexicon.is_a(other.name, "setting")
+        if unmatched and _is_new(other, graph, wishes):
             yield "add", f"with {lexicon.with_article(other.name)}"
 
 
-def _is_worth_naming(name: str) -> bool:
-    return name not in BACKDROPS and not lexicon.is_a(name, "setting")
+def _is_new(item: Object, graph: Graph, wishes: Sequence[Wish]) -> bool:
+    ruled_out = any(wish.absent and answers_to(item, wish) for wish in wishes)
+    return _is_worth_naming(item) and not ruled_out and not how_many(graph, item.name)
+
+
+def _is_worth_naming(item: Object) -> bool:
+    """Whether anyone would search by it. What a parser says of clothes is too often wrong."""
+    doubtful = item.score is not None and (lexicon.is_a(item.name, "clothing") or not is_plain_to_see(item))
+    return item.name not in (*BACKDROPS, "sky") and not doubtful

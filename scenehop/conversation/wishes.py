@@ -41,6 +41,8 @@ class NewWishes:
     def all(self) -> list[Wish]:
         """Simple wishes, of which none contradicts or repeats another."""
         wanted = [wish for part in (*self.changes.new, *_few(self._edit.kept)) for wish in self._wanted(part)]
+        doing = {(wish.objects[:1], wish.predicate.partition(" ")[0]) for wish in wanted if wish.kind is Kind.RELATION}
+        wanted = [wish for wish in wanted if (wish.objects, *wish.attributes) not in doing]  # "walking a dog" says both
         wanted += [*map(Wish.date, self._edit.dates), *map(Wish.place, self._edit.places)]
         unwanted = dict.fromkeys(each for each in self._unwanted() if not any(rules_out(each, w) for w in wanted))
         unwanted = {each: None for each in unwanted if not any(rules_out(other, each) for other in unwanted)}

@@ -184,6 +184,13 @@ def test_undo_goes_back_as_many_turns_as_were_said(talk, steps, picture):
     assert say(acts=(Act(Verb.UNDO, steps),)).hit.id == picture
 
 
+def test_the_last_picture_is_found_behind_turns_that_left_this_one_on_screen(talk):
+    _, say = talk()
+    say("ball=blue")
+    assert say("!piano").hit.id == "blue"
+    assert say(acts=(Act(Verb.UNDO, "last"),)).hit.id == "start"
+
+
 def test_a_pick_outlasts_a_dropped_chip(talk):
     session, say = talk()
     say("+cat, !horse")
@@ -311,3 +318,18 @@ def test_a_new_pose_ends_the_old_one_in_an_attribute_or_a_relation(talk):
     _, say = talk(None)
     say("+man, +bench, man standing on bench")
     assert chips(say("man=sitting")) == ["a sitting man on a bench"]
+
+
+def test_no_suggestion_undoes_a_wish(talk):
+    session, say = talk()
+    assert {"without the dog", "make the ball blue"} <= {*session.suggestions(9)}
+    say("keep dog, ball=blue")
+    assert not {"without the dog", "make the ball red"} & {*session.suggestions(9)}
+    session, say = talk()
+    say("-dog")
+    assert "with a dog" not in session.suggestions(9)
+
+
+def test_a_verb_that_is_both_an_attribute_and_a_relation_is_one_wish(talk):
+    _, say = talk()
+    assert chips(say("boy=walking, boy walking dog")) == ["a boy walking a dog"]
