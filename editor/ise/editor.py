@@ -9,16 +9,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
 from scenehop.editor.edit import MAX_REQUEST, Earlier, Edit
 from scenehop.editor.ise import weights
+from scenehop.editor.ise.base import Phrases
 from scenehop.editor.ise.decoding import CLOSE, Expansion, expand
-from scenehop.editor.ise.encoder import Tokens
+from scenehop.editor.ise.encoder import Tokens, stack
 from scenehop.editor.ise.extended import Kind, collapse, followed_by
 from scenehop.editor.ise.model import Ise, Memory, any_length
-from scenehop.editor.ise.reading import MAX_WORDS, Column, Reader, Reading, clean
+from scenehop.editor.ise.reading import MAX_WORDS, Reader, Reading, clean
 from scenehop.editor.ise.single import SingleDecoder
 from scenehop.graph import Graph, diff
 from scenehop.graph.model import ends
@@ -83,6 +83,11 @@ class IseEditor:
                 edits[n] = self._answer(readings[n], marks[row], firsts[row], seconds.get(row))
         return [edits[n] for n in range(len(asked))]
 
+    def nearness(self, request: str, phrases: Sequence[str]) -> list[float]:
+        """How near each phrase is in meaning to a request, as a cosine."""
+        vectors = self._phrases.embed([request, *phrases])
+        return (vectors[1:] @ vectors[0]).tolist()
+
     def read(self, graph: Graph, request: str, earlier: Earlier | None = None) -> Reading:
         return self.reader.read(graph, request, earlier if self.follows_conversation else None)
 
@@ -103,6 +108,10 @@ class IseEditor:
     @cached_property
     def _decoder(self) -> SingleDecoder:
         return SingleDecoder(self.model)
+
+    @cached_property
+    def _phrases(self) -> Phrases:
+        return Phrases(self.model.config.base, self.device, self.model.encoder.marks.dtype)
 
     def _one(self, reading: Reading) -> Edit:
         with torch.inference_mode(), any_length(self.device):
@@ -133,15 +142,6 @@ def _pieces(request: str) -> list[str]:
         pieces.append(text[:stop])
         text = text[stop:]
     return [*pieces, text]
-
-
-def stack(readings: Sequence[Reading]) -> Tokens:
-    """Readings as one padded batch."""
-    columns = np.zeros((len(readings), max(len(each.tokens) for each in readings), len(Column)), np.int32)
-    for row, each in zip(columns, readings, strict=True):
-        row[: len(each.tokens)] = each.tokens
-    matches = np.array([(row, *match) for row, each in enumerate(readings) for match in each.matches], np.int32)
-    return Tokens(torch.from_numpy(columns), torch.from_numpy(matches.reshape(-1, 4)))
 
 
 def _better(one: Edit, other: Edit) -> Edit:

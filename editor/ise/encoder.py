@@ -4,16 +4,18 @@ The layers are transformers' BertLayer written out, because importing that class
 program's start, and because each layer here adds a learned bias for how two tokens are linked in the graph.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from scenehop.editor.ise.matching import Match
-from scenehop.editor.ise.reading import MAX_OBJECTS, Column, Role, Want
+from scenehop.editor.ise.reading import MAX_OBJECTS, Column, Reading, Role, Want
 from scenehop.models.pretrained import MINILM
 
 BIAS_SCALE = 10.0  # Adam moves every weight equally fast, and attention biases have far to go
@@ -41,6 +43,15 @@ class Config:
 class Tokens(NamedTuple):
     columns: Tensor  # [batch, tokens, Column]
     matches: Tensor  # [matches, 4]: row of the batch, node, request token, Match
+
+
+def stack(readings: Sequence[Reading]) -> Tokens:
+    """Readings as one padded batch."""
+    columns = np.zeros((len(readings), max(len(each.tokens) for each in readings), len(Column)), np.int32)
+    for row, each in zip(columns, readings, strict=True):
+        row[: len(each.tokens)] = each.tokens
+    matches = np.array([(row, *match) for row, each in enumerate(readings) for match in each.matches], np.int32)
+    return Tokens(torch.from_numpy(columns), torch.from_numpy(matches.reshape(-1, 4)))
 
 
 class Link(IntEnum):

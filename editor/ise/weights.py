@@ -1,58 +1,24 @@
-"""A network's beginnings in a pretrained model, and its file: safetensors, a byte a weight, with a format version."""
+"""A network's file: safetensors, a byte a weight, with a format version."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
-from typing import cast
 
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save as serialise
 from torch import Tensor
 
-from scenehop.editor.ise.encoder import BIAS_SCALE, Config, Layer, Link
+from scenehop.editor.ise import base
+from scenehop.editor.ise.encoder import Config
 from scenehop.editor.ise.extended import SINGLE_REQUEST, Kind
-from scenehop.editor.ise.matching import Match
 from scenehop.editor.ise.model import Ise
 from scenehop.editor.ise.reading import Want
 from scenehop.editor.ise.slots import FIRST_KIND
 from scenehop.errors import ScenehopError
-from scenehop.models import pretrained
 
 FORMAT = 2
 GROUP = 32  # weights that share one scale; a layer's few outliers then cost the rest no precision
-
-
-def from_base(config: Config) -> Ise:
-    """An untrained network whose encoder is the pretrained BERT that `config.base` names."""
-    from transformers import AutoModel
-
-    bert = AutoModel.from_pretrained(pretrained.fetch(config.base), dtype=torch.float32)
-    shape = bert.config
-    if shape.model_type != "bert":
-        raise ScenehopError(f"The base must be a BERT, and {config.base} is a {shape.model_type}.")
-    sizes = {"width": shape.hidden_size, "heads": shape.num_attention_heads, "inner": shape.intermediate_size}
-    model = Ise(replace(config, layers=shape.num_hidden_layers, **sizes), bert.embeddings.word_embeddings.weight.data)
-    encoder, embeddings = model.encoder, bert.embeddings
-    encoder.positions.data = (
-        embeddings.position_embeddings.weight.data + embeddings.token_type_embeddings.weight.data[0]
-    )
-    encoder.norm.load_state_dict(embeddings.LayerNorm.state_dict())
-    for ours, theirs in zip(cast(list[Layer], encoder.layers), bert.encoder.layer, strict=True):
-        attention = theirs.attention
-        parts = [attention.self.query, attention.self.key, attention.self.value]
-        ours.qkv.load_state_dict(
-            {key: torch.cat([each.state_dict()[key] for each in parts]) for key in ("weight", "bias")}
-        )
-        ours.out.load_state_dict(attention.output.dense.state_dict())
-        ours.attention_norm.load_state_dict(attention.output.LayerNorm.state_dict())
-        ours.up.load_state_dict(theirs.intermediate.dense.state_dict())
-        ours.down.load_state_dict(theirs.output.dense.state_dict())
-        ours.norm.load_state_dict(theirs.output.LayerNorm.state_dict())
-        # Each side starts by reading mostly itself, as the base has only ever read sentences.
-        ours.bias.data[:, Match.NONE] = -4 / BIAS_SCALE
-        ours.bias.data[:, [Link.TO_GRAPH, Link.TO_REQUEST]] = -2 / BIAS_SCALE
-    return model
 
 
 def save(model: Ise, path: Path) -> None:
@@ -74,9 +40,7 @@ def load(path: Path) -> Ise:
         for name in [name for name in tensors if f"{name}.scale" in tensors]:
             tensors[name] = (tensors[name] * tensors.pop(f"{name}.scale").float()).flatten(1)
         tensors = _from_format_1(tensors) if about["format"] == 1 else tensors
-        with safe_open(pretrained.fetch(config.base) / "model.safetensors", "pt") as base:
-            name = next(name for name in base.keys() if name.endswith("word_embeddings.weight"))  # noqa: SIM118
-            pieces = base.get_tensor(name).float()
+        pieces = base.word_embeddings(config.base)
         with torch.device("meta"):  # drawing random weights only to replace them would slow every start
             model = Ise(config, pieces)
         model.load_state_dict(tensors, assign=True)

@@ -13,8 +13,7 @@ from torch.utils.data import Dataset
 
 from scenehop.editor.cases import Case, Target
 from scenehop.editor.edit import Edit
-from scenehop.editor.ise.editor import stack
-from scenehop.editor.ise.encoder import Tokens
+from scenehop.editor.ise.encoder import Tokens, stack
 from scenehop.editor.ise.extended import Kind, Node, collapse
 from scenehop.editor.ise.oracle import InexpressibleError, Oracle, by_difference, changes, remarks
 from scenehop.editor.ise.reading import Reader, Reading

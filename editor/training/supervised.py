@@ -11,7 +11,7 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, layer_norm, normalize, pad
 
 from scenehop.editor.cases import Case
-from scenehop.editor.ise import weights
+from scenehop.editor.ise import base, weights
 from scenehop.editor.ise.editor import IseEditor
 from scenehop.editor.ise.encoder import Config
 from scenehop.editor.ise.model import Ise
@@ -48,7 +48,7 @@ def prepare(start: Config | Path, cases: Sequence[Case], seed: int, converses: b
     if isinstance(start, Path):
         model = weights.load(start)
     else:
-        model = weights.from_base(replace(start, labels=start.labels or generated))
+        model = base.untrained(replace(start, labels=start.labels or generated))
     config = model.config
     converses = config.converses or (converses and config.copy and not config.rebuild)
     missing = teacher_of(replace(config, converses=converses)).unsayable(cases)

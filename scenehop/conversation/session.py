@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scenehop.conversation import acts, context, meaning, questions, saving, shape_suggestions
+from scenehop.conversation import acts, context, guessing, meaning, questions, saving, shape_suggestions
 from scenehop.conversation.chips import by_chips
 from scenehop.conversation.explain import Census, drift, shortfall, untold
 from scenehop.conversation.scope import Scope, Scopes
@@ -56,7 +57,8 @@ class Session:
     def ask(self, request: str, k: int = 10) -> Turn:
         """Finds out what the request means, adds that to what is wanted, and puts the best picture on screen."""
         request, screen = _checked(request, self._ranks_words), self.screen
-        return self._take(request, screen, self._edit(screen, request), k)
+        turn = self._take(request, screen, self._edit(screen, request), k)
+        return self._add(self._guessed(turn, k) or turn)
 
     def _take(self, request: str, screen: Screen, edit: Edit, k: int) -> Turn:
         if Act(Verb.UNCLEAR) in edit.acts:
@@ -65,7 +67,20 @@ class Session:
         elif edit.acts:
             return self._act(request, screen, edit, k)
         turn = self._meant(request, screen, edit)
-        return self._add(self._next_hits(turn, k) if turn.aim is screen else self._answer(turn, k))
+        return self._next_hits(turn, k) if turn.aim is screen else self._answer(turn, k)
+
+    def _guessed(self, turn: Turn, k: int) -> Turn | None:
+        """The turn for what the request may have meant in the gallery's own labels, if its reading has no answer."""
+        nearness = getattr(self._loaded_editor(), "nearness", None)
+        if not nearness or self._ranks_words or not guessing.is_needed(turn):
+            return None
+        request, screen = turn.request, turn.before
+        firm = guessing.firm_part(turn, self._source(screen))
+        query = Query(firm.graph, self._meant(request, screen, firm).aim.wanted.about_things)
+        among, rejected = self._scope(screen).rows, screen.wanted.rejected
+        neighbours = searcher_of(self.gallery).search(query, guessing.NEIGHBOURS, among=among, without=rejected)
+        edit = guessing.guess(turn, firm, neighbours, partial(nearness, request))
+        return edit and self._take(request, screen, edit, k)
 
     def _meant(self, request: str, screen: Screen, edit: Edit) -> Turn:
         known = searcher_of(self.gallery).known
@@ -79,9 +94,9 @@ class Session:
         aim, note = acts.done(edit.acts, screen, hits, self.gallery)
         if self._meant(request, screen, replace(edit, words="")).aim is not screen:
             edit = edit if aim.graph == screen.graph else self._edit(aim, request)
-            return self._add(self._answer(self._meant(request, aim, replace(edit, note=note)), k))
+            return self._answer(self._meant(request, aim, replace(edit, note=note)), k)
         turn = Turn(request, screen, Edit(screen.graph, acts=edit.acts, note=note), aim)
-        return self._add(self._settle(turn, k))
+        return self._settle(turn, k)
 
     def _answer(self, turn: Turn, k: int) -> Turn:
         """Puts the best hit on screen. The picture that is there stays if none is better."""
@@ -207,7 +222,7 @@ class Session:
         if not 0 <= alternative < len(readings) - 1:
             raise ScenehopError("There is no other reading of that request.")
         edit, readings[alternative + 1] = readings[alternative + 1], readings[0]
-        return self._take(turn.request, turn.before, replace(edit, alternatives=tuple(readings[1:])), k)
+        return self._add(self._take(turn.request, turn.before, replace(edit, alternatives=tuple(readings[1:])), k))
 
     def pin(self, object: int, k: int = 10) -> Turn:
         """Wishes for an object on screen. The picture stays."""
@@ -221,7 +236,7 @@ class Session:
         source = self._source(screen)
         edit = Edit(source.only(source.by_id().keys() - {item.id}))
         which = "that" if lexicon.how_many(edit.graph, item.name) else "the"
-        return self._take(f"without {which} {item.name}", screen, edit, k)
+        return self._add(self._take(f"without {which} {item.name}", screen, edit, k))
 
     def back(self, turns: int | None = None) -> None:
         """Keeps only the first `turns` turns; by default, all but the last."""

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from transformers import AutoModel
 
 from scenehop import Graph
-from scenehop.editor.ise import weights
+from scenehop.editor.ise import base
 from scenehop.editor.ise.decoding import expand, sample
-from scenehop.editor.ise.editor import IseEditor, stack
-from scenehop.editor.ise.encoder import Config, Tokens
+from scenehop.editor.ise.editor import IseEditor
+from scenehop.editor.ise.encoder import Config, Tokens, stack
 from scenehop.editor.ise.extended import collapse
 from scenehop.editor.ise.model import Memory
 from scenehop.editor.ise.oracle import InexpressibleError, changes
@@ -35,7 +35,7 @@ def outcome(edit):
 
 
 def test_an_untrained_encoder_reads_a_request_as_transformers_does():
-    model = weights.from_base(Config()).eval()
+    model = base.untrained(Config()).eval()
     reading = teacher_of(model.config).reader.read(Graph(), "a girl instead of the boy")
     tokens = Tokens(*(each.long() for each in stack([reading])))
     bert = AutoModel.from_pretrained(pretrained.fetch(pretrained.MINILM))
