@@ -47,10 +47,11 @@ def meaning(phrase: str, plain: bool = False) -> Meaning:
 
 
 @cache
-def _phrases() -> dict[str, list[list[str]]]:
+def _phrases(idioms: bool) -> dict[str, list[list[str]]]:
     """The stems of the lexicon's entries of several words, by their first word, longest first."""
     phrases = defaultdict(list)
-    for phrase in sorted([*lexicon.names().main, *lexicon.predicates().main], key=len, reverse=True):
+    known = [*lexicon.names().main, *lexicon.predicates().main, *(lexicon.idioms() if idioms else ())]
+    for phrase in sorted(known, key=len, reverse=True):
         if len(words := phrase.split()) > 1 and words[0] not in FILLER:
             phrases[words[0]].append([stem(word) for word in words])
     return dict(phrases)
@@ -60,7 +61,7 @@ class Mentions:
     """A request's words, indexed by what they mean."""
 
     def __init__(self, words: Sequence[str], plain: bool = False, roles: bool = False) -> None:
-        """With `roles`, words also match by gender and by kind of setting."""
+        """With `roles`, words also match by gender and by kind of setting, and an idiom is read as one word."""
         self.plain, self._roles = plain, roles
         self._same: dict[str, list[int]] = {}
         self._under: dict[str, list[int]] = {}
@@ -69,7 +70,7 @@ class Mentions:
         start = 0
         while start < len(words):
             stop = start + 1
-            for phrase in () if plain else _phrases().get(words[start], ()):
+            for phrase in () if plain else _phrases(roles).get(words[start], ()):
                 if [stem(word) for word in words[start : start + len(phrase)]] == phrase:
                     stop = start + len(phrase)
                     break

@@ -170,6 +170,8 @@ class Oracle:
         found = _find(label, [said], used) if kind not in ACTS else None
         found = found or (_stand_in(label, kind, said) if self.config.converses else None)
         slot = self.slots.of_label.get(label) or self._vocabulary.get(_key(label))
+        if found and slot and self.config.converses and _means_otherwise(reading.span(*found), label, kind):
+            found = None
         shown = kind == Kind.RULE_OUT and label != "person"
         shown |= self.config.converses and kind in QUALITIES and kind_of(label) in ("colour", "pose", "action")
         if not found and (not slot or shown) and said and kind not in ACTS:
@@ -188,15 +190,23 @@ class Oracle:
 
 
 def _stand_in(label: str, kind: Kind, said: Words) -> tuple[int, int] | None:
-    """A word that is read as the label once it is copied: "third" for 3, "misty" for fog."""
+    """A word that is read as the label once it is copied: "third" for 3, "misty" for fog, "mud" for muddy."""
     if kind in ACTS:
         exact = [at for at, word in said if hit_place(word) == label]
         exact = [at for at, word in said if at in exact and word != "one"] or exact
     elif kind not in (*QUALITIES, Kind.RELATION) and lexicon.setting_kind(label) not in ("", "place"):
         exact = [at for at, word in said if lexicon.thing_of(tidy(word, kind)) == lexicon.thing_of(label)]
+    elif kind in QUALITIES:
+        exact = [at for at, word in said if tidy(word, kind) == label and not lexicon.quantity(label)]
     else:
         return None
     return (exact[0], exact[0]) if exact else None
+
+
+def _means_otherwise(word: str, label: str, kind: Kind) -> bool:
+    """Whether another form of a label is an attribute of its own, as "close" is beside "closed"."""
+    main = lexicon.attributes().main
+    return kind in QUALITIES and word in main and main[word] != main.get(label, main[word]) and gerund(word) != label
 
 
 def _grouped(nodes: list[Node], reading: Reading, slot_of: dict[Part, int]) -> list[tuple[Node, bool]]:

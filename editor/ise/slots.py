@@ -140,7 +140,8 @@ def tidy(label: str, kind: Kind) -> str:
     if kind in ACTS:
         return hit_place(label) or label
     if kind in (*QUALITIES, Kind.MORE, Kind.FEWER):
-        return lexicon.quantity(label) or label
+        is_noun = label not in lexicon.attributes().main  # "rust" is rusty
+        return lexicon.quantity(label) or (is_noun and lexicon.attribute_of(label)) or label
     if kind == Kind.RELATION:
         return "has" if label in ("have", "having") else label
     name = singular(label)

@@ -45,7 +45,9 @@ def pronoun(draft: Draft, dice: Dice) -> None:
         return
     forms = forms or (("he", "him") if family(thing.name) == "animal" and dice.chance(0.3) else ("it", "it"))
     draft.request = before + forms[not _AS_SUBJECT.search(before)] + after
-    thing.stars = NEWEST
+    others = [each for each in draft.things if each.fate != ADDED and family(each.name) not in ("person", "animal")]
+    speaks_of_a_person = family(thing.name) == "person" and others and dice.chance(0.5)  # whatever was last spoken of
+    (dice.rng.choice(others) if speaks_of_a_person else thing).stars = NEWEST
 
 
 def earlier_wishes(draft: Draft, dice: Dice) -> None:

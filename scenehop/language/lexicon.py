@@ -225,6 +225,12 @@ def _things() -> dict[str, str]:
     return {each: thing for thing, adjectives in read_table(VOCABULARY / "settings.tsv") for each in listed(adjectives)}
 
 
+def idioms() -> list[str]:
+    """The wordings of attributes and settings whose words do not say what they mean together: "over the moon"."""
+    meant = attributes().main | _things()
+    return [each for each, word in meant.items() if " " in each and {*word.split()}.isdisjoint(each.split())]
+
+
 def thing_of(adjective: str) -> str:
     """The weather, time, season or place that a word stands for: "rain" for "rainy" or "rain". Empty for "red"."""
     thing = _things().get(attributes().canonical(adjective)) or names().canonical(adjective)
