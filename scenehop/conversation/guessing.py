@@ -1,123 +1,169 @@
-"""A second reading of a request whose words are no label's: "she's in tears", where pictures say "crying".
+"""Guesses what a request means when its words are no label's: "she's in tears", where pictures say "crying".
 
-Where a gallery has embeddings, the words rank its pictures. Where it has only graphs, this compares them with what
-the pictures near the one on screen have, and takes the label that is nearest in meaning.
+Where a gallery has embeddings, the words rank its pictures. Where it has only graphs, they are compared with what the
+pictures near the one on screen have, and the label that is nearest in meaning is taken.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
+
+import numpy as np
 
 from scenehop.conversation import context
 from scenehop.conversation.turn import Turn
-from scenehop.conversation.wishes import setting_kind
+from scenehop.conversation.wanted import overrides
+from scenehop.conversation.wishes import holds, rules_out, setting_kind
 from scenehop.editor.edit import Edit
 from scenehop.graph import Graph, Object, Relation
 from scenehop.graph.model import ends
 from scenehop.language import lexicon
-from scenehop.language.lexicon import is_a
-from scenehop.language.words import kind_of
+from scenehop.language.words import kind_of, stems
 from scenehop.retrieval.search import Hit
 from scenehop.wish import Kind, Wish
 
-Nearness = Callable[[Sequence[str]], Sequence[float]]  # of phrases to the request
+Nearness = Callable[[str, Sequence[str]], Sequence[float]]  # the cosines between a text and some phrases
 
 NEIGHBOURS = 24
-_SURE = 0.8  # the confidence from which a request for common words is taken literally, though no picture meets it
-_FIRM = 0.4  # and below which nothing of the editor's reading is kept
-_NEAR = 0.2  # the least cosine between the request and a label
-_NAMED = 0.05  # what a change gains if it is to a thing that the editor took the request to be about
+_SURE = 0.8  # the confidence from which a request in common words is taken at its word, though no picture meets it
+_FIRM = 0.45  # the confidence below which a whole reading may be given up
+_NEAR = 0.22  # the least cosine between the request and a guessed label
+_AKIN = 0.3  # the same between a word of the request and that label
+_SAME = 0.5  # and between them if both are attributes, predicates or settings of the lexicon
+_NAMED = 0.1  # what a change gains if it is to a thing that the editor took the request to be about
 
 
 class Change(NamedTuple):
-    """One thing that a near picture has and the graph lacks."""
+    """One part that a near picture has and the graph lacks."""
 
-    label: str
     wish: Wish
     graph: Graph  # with the change made
 
 
-def is_needed(turn: Turn) -> bool:
-    """Whether the reading is doubtful, or asks in uncommon words for what the best hit lacks."""
-    edit, missed = turn.edit, _missed(turn)
-    if edit.acts or not turn.readings or not turn.before.graph.objects:
-        return False
-    return edit.confidence < (_SURE if missed else _FIRM) or not all(map(_is_in_common_words, missed))
+class Doubt:
+    """The wishes of a turn that may stand for something else. It is false if there is nothing to guess."""
+
+    def __init__(self, turn: Turn, source: Graph, nearness: Nearness) -> None:
+        self._turn, self._source, self._edit, self._nearness = turn, source, turn.readings[0], nearness
+        new = [each for each in turn.aim.wanted.wishes if each.turn == turn.number and turn.aim is not turn.before]
+        lacking = turn.hit.lacking if turn.hit else ()
+        self._doubted = [each for each in new if self._is_doubtful(each, each in lacking)]
+        firm = [each for each in new if each not in self._doubted]
+        holds_up = self._edit.taken_back or (any(map(self._is_said, firm)) and not self._doubted)
+        self._is_void = self._edit.confidence < _FIRM and not holds_up  # then nothing of the reading is kept
+        self._firm = [] if self._is_void else firm
+        self._is_logical = any(each.kind in (Kind.COUNT, Kind.EITHER) for each in new)  # no one label says the same
+
+    def __bool__(self) -> bool:
+        return (self._is_void or bool(self._doubted)) and not self._is_logical
+
+    @cached_property
+    def rest(self) -> Edit:
+        """The edit without what is in doubt."""
+        edit = self._edit
+        if self._is_void:
+            return Edit(self._source, ruled_out=(), words=edit.words, confidence=edit.confidence)
+        graph = context.taken_out(edit.graph, self._doubted, self._source)
+        return replace(
+            edit, graph=graph, kept=tuple(each for each in edit.kept if graph.by_id().keys() >= {*ends(each)})
+        )
+
+    def guess(self, neighbours: Sequence[Hit]) -> Edit | None:
+        """The rest of the edit, with the neighbours' change that is nearest in meaning; None if none is near."""
+        found = (each for hit in reversed(neighbours) for each in _changes(self.rest.graph, hit))
+        changes = {str(each.wish): each for each in found if self._is_open(each.wish)}
+        if not changes:
+            return None
+        labels, about = (
+            [_label(each.wish) for each in changes.values()],
+            {id for s in self._edit.steps for id in s.objects},
+        )
+        cosines = np.reshape(self._nearness(self._turn.request, [*labels, *changes]), (2, -1))
+        best = np.argmax(cosines.sum(0) + [_NAMED * (each.wish.objects[0] in about) for each in changes.values()])
+        (wish, graph), cosine = list(changes.values())[best], cosines[0, best]
+        if cosine < _NEAR or not all(self._gives_way(each, wish, cosine) for each in self._doubted):
+            return None
+        return replace(self.rest, graph=graph, note=f'That was taken to mean "{wish}".', alternatives=(self._edit,))
+
+    def _is_said(self, wish: Wish) -> bool:
+        return stems(_label(wish)) <= stems(self._turn.request)
+
+    def _is_doubtful(self, wish: Wish, is_missed: bool) -> bool:
+        if wish.kind not in (Kind.THING, Kind.ATTRIBUTE, Kind.RELATION):
+            return False
+        if not self._is_said(wish):  # the editor chose the label, as it does for most relations
+            return self._edit.confidence < (_SURE if is_missed else _FIRM) and wish.kind is not Kind.RELATION
+        may_be_an_idiom = self._edit.confidence < _SURE and wish.kind is not Kind.RELATION
+        return is_missed and (may_be_an_idiom or not _is_common(wish))
+
+    def _is_open(self, wish: Wish) -> bool:
+        """Whether a change is new to the graph, was not ruled out, and leaves the rest of the reading as it is."""
+        if wish.kind is Kind.RELATION:
+            is_old = Relation(wish.objects[0], wish.predicate, wish.objects[1]) in self._source.relations
+        else:
+            is_old = holds(self._source.only({*wish.objects}) if wish.attributes else self._source, wish)
+        barred = any(rules_out(each, wish) for each in self._turn.before.wanted.wishes)
+        return not (is_old or barred or any(_label(f) == _label(wish) or overrides(wish, f) for f in self._firm))
+
+    def _gives_way(self, doubted: Wish, guess: Wish, cosine: float) -> bool:
+        """Whether a wish may be given up for a guess, whose label has this cosine with the request."""
+        if not self._is_said(doubted):
+            return self._nearness(self._turn.request, [_label(doubted)])[0] < cosine
+        likeness = self._nearness(_label(doubted), [_label(guess)])[0]
+        if _sort(doubted) != _sort(guess) or not _table(doubted).knows(_label(doubted)):
+            return likeness > _AKIN or self._is_void
+        # "Dented" is another word for damaged, but a drum is none for a saxophone, nor red for blue.
+        is_a_thing = doubted.kind is Kind.THING and not setting_kind(doubted.name)
+        return likeness > _SAME and not is_a_thing and not _is_common(doubted)
 
 
-def firm_part(turn: Turn, source: Graph) -> Edit:
-    """What is left of the reading, as an edit of `source`, without the wishes that have no answer."""
-    edit = turn.readings[0]
-    if edit.confidence < _FIRM:
-        return Edit(source, ruled_out=(), words=edit.words)
-    graph = context.taken_out(edit.graph, _missed(turn), Graph())
-    graph = graph if graph.by_id().keys() >= source.by_id().keys() & edit.graph.by_id().keys() else source
-    return Edit(graph, edit.absent, words=edit.words, ruled_out=edit.ruled_out, taken_back=edit.taken_back)
+def _label(wish: Wish) -> str:
+    return wish.predicate or "".join(wish.attributes[:1]) or wish.name
 
 
-def guess(turn: Turn, firm: Edit, neighbours: Sequence[Hit], nearness: Nearness) -> Edit | None:
-    """The firm edit with the neighbours' change that is nearest to the request; None if none is near."""
-    changes = {str(each.wish): each for hit in reversed(neighbours) for each in _changes(firm.graph, hit)}
-    if not changes:
-        return None
-    cosines = nearness([*(each.label for each in changes.values()), *changes])
-    about = {id for step in turn.edit.steps for id in step.objects}
-    scores = [
-        (label + whole + 2 * _NAMED * (change.wish.objects[0] in about), label, change)
-        for change, label, whole in zip(changes.values(), cosines, cosines[len(changes) :], strict=False)
-    ]
-    _, cosine, best = max(scores, key=lambda each: each[0])
-    if cosine < _NEAR:
-        return None
-    note = f'That was taken to mean "{best.wish}".'
-    return replace(firm, graph=best.graph, confidence=turn.edit.confidence, note=note, alternatives=turn.readings[:1])
+def _table(wish: Wish) -> lexicon.Words:
+    return lexicon.predicates() if wish.predicate else lexicon.attributes() if wish.attributes else lexicon.names()
 
 
-def _missed(turn: Turn) -> list[Wish]:
-    lacking = turn.hit.lacking if turn.hit else ()
-    kinds = Kind.THING, Kind.ATTRIBUTE, Kind.RELATION
-    return [wish for wish in lacking if wish.turn == turn.number and wish.kind in kinds]
+def _is_common(wish: Wish) -> bool:
+    return _table(wish).canonical(_label(wish)) in _table(wish).parents
 
 
-def _is_in_common_words(wish: Wish) -> bool:
-    words = [(lexicon.attributes(), each) for each in wish.attributes] or [(lexicon.names(), wish.name)]
-    words = [(lexicon.predicates(), wish.predicate), (lexicon.names(), wish.other)] if wish.predicate else words
-    return all(table.canonical(word) in table.parents for table, word in words)
+def _sort(wish: Wish) -> tuple[Kind, bool]:
+    """Wishes of one sort are rivals: two attributes, two settings, two other things."""
+    return wish.kind, wish.kind is Kind.THING and bool(setting_kind(wish.name))
 
 
 def _changes(graph: Graph, hit: Hit) -> Iterator[Change]:
     ours, theirs = graph.by_id(), hit.graph.by_id()
-    own = {other: ours[id] for id, other in hit.mapping.items() if id in ours}
-    same = {other: item for other, item in own.items() if is_a(theirs[other].name, item.name)}
+    same = {
+        to: ours[id] for id, to in hit.mapping.items() if id in ours and lexicon.is_a(theirs[to].name, ours[id].name)
+    }
     for other in hit.graph.objects:
         if other.id in same:
             yield from _attributes(graph, same[other.id], other)
         elif not lexicon.how_many(graph, other.name):
-            yield _thing(graph, own.get(other.id), other.name)
+            yield _thing(graph, other.name)
     for each in hit.graph.relations:
         if each.subject in same and each.object in same:
             a, b = same[each.subject], same[each.object]
-            if (new := Relation(a.id, each.predicate, b.id)) not in graph.relations:
-                others = (old for old in graph.relations if {*ends(old)} != {a.id, b.id})
-                wish = Wish.relation(a.name, each.predicate, b.name, (a.id, b.id))
-                yield Change(each.predicate, wish, Graph(graph.objects, (*others, new)))
+            others = (old for old in graph.relations if {*ends(old)} != {a.id, b.id})
+            changed = Graph(graph.objects, (*others, Relation(a.id, each.predicate, b.id)))
+            yield Change(Wish.relation(a.name, each.predicate, b.name, (a.id, b.id)), changed)
 
 
 def _attributes(graph: Graph, item: Object, other: Object) -> Iterator[Change]:
-    for label in other.attributes:
-        if label not in item.attributes and not lexicon.quantity(label):
-            is_colour = kind_of(label) == "colour"
-            kept = [
-                each for each in item.attributes if each in other.attributes or is_colour != (kind_of(each) == "colour")
-            ]
-            changed = replace(item, attributes=(*kept, label))
-            objects = tuple(changed if each is item else each for each in graph.objects)
-            yield Change(label, Wish.attribute(item.name, label, item.id), Graph(objects, graph.relations))
+    """Each attribute that only the other object has. It ends those that the other lacks, colours apart from the rest."""
+    for label in (each for each in other.attributes if each not in item.attributes and not lexicon.quantity(each)):
+        rivals = {each for each in item.attributes if (kind_of(each) == "colour") == (kind_of(label) == "colour")}
+        kept = (each for each in item.attributes if each in other.attributes or each not in rivals)
+        objects = graph.by_id() | {item.id: replace(item, attributes=(*kept, label))}
+        yield Change(Wish.attribute(item.name, label, item.id), Graph(tuple(objects.values()), graph.relations))
 
 
-def _thing(graph: Graph, old: Object | None, name: str) -> Change:
-    """A new thing, in the place of an old one if that is of its kind."""
-    akin = old and (lexicon.are_alike(old.name, name) or "" != setting_kind(old.name) == setting_kind(name))
-    new = replace(old, name=name) if old and akin else Object(max([-1, *graph.by_id()]) + 1, name)
-    objects = (graph.by_id() | {new.id: new}).values()
-    return Change(name, Wish.thing(name, new.id), Graph(tuple(objects), graph.relations))
+def _thing(graph: Graph, name: str) -> Change:
+    """A new thing. A setting takes the place of one of its kind."""
+    rivals = (each.id for each in graph.objects if setting_kind(each.name) == setting_kind(name) != "")
+    new = Object(next(rivals, max([-1, *graph.by_id()]) + 1), name)
+    return Change(Wish.thing(name, new.id), Graph(tuple((graph.by_id() | {new.id: new}).values()), graph.relations))

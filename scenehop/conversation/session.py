@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -72,14 +71,15 @@ class Session:
     def _guessed(self, turn: Turn, k: int) -> Turn | None:
         """The turn for what the request may have meant in the gallery's own labels, if its reading has no answer."""
         nearness = getattr(self._loaded_editor(), "nearness", None)
-        if not nearness or self._ranks_words or not guessing.is_needed(turn):
-            return None
         request, screen = turn.request, turn.before
-        firm = guessing.firm_part(turn, self._source(screen))
-        query = Query(firm.graph, self._meant(request, screen, firm).aim.wanted.about_things)
+        if not nearness or self._ranks_words or turn.edit.acts or not turn.readings or not screen.graph.objects:
+            return None
+        if not (doubt := guessing.Doubt(turn, self._source(screen), nearness)):
+            return None
+        query = Query(doubt.rest.graph, self._meant(request, screen, doubt.rest).aim.wanted.about_things)
         among, rejected = self._scope(screen).rows, screen.wanted.rejected
         neighbours = searcher_of(self.gallery).search(query, guessing.NEIGHBOURS, among=among, without=rejected)
-        edit = guessing.guess(turn, firm, neighbours, partial(nearness, request))
+        edit = doubt.guess(neighbours)
         return edit and self._take(request, screen, edit, k)
 
     def _meant(self, request: str, screen: Screen, edit: Edit) -> Turn:

@@ -52,7 +52,7 @@ class Wanted:
             for id, name in things(wish)
         }
         tied = replace(self, wishes=tuple(filter(None, older))).tied_to(ids)
-        standing = [_yielded(old, new) for old in tied.wishes if not any(_overrides(wish, old) for wish in new)]
+        standing = [_yielded(old, new) for old in tied.wishes if not any(overrides(wish, old) for wish in new)]
         wishes = (*standing, *new)[-MOST_WISHES:]
         text = _in_words(new) if words is None else words
         said = [*(self._words_left(wishes) if leans else self.words), *[Words(text, turn)] * bool(text)]
@@ -189,7 +189,7 @@ def _yielded(wish: Wish, new: Sequence[Wish]) -> Wish:
     return option(lexicon.OR.join(each for each in labels if not any(rules_out(n, option(each)) for n in new)))
 
 
-def _overrides(new: Wish, old: Wish) -> bool:
+def overrides(new: Wish, old: Wish) -> bool:
     """Whether the new wish repeats or contradicts the old."""
     if rules_out(new, old) or rules_out(old, new):
         return True
