@@ -20,6 +20,7 @@ from scenehop.models.pretrained import MINILM
 
 BIAS_SCALE = 10.0  # Adam moves every weight equally fast, and attention biases have far to go
 HIDDEN_BIAS = -1e4
+_LENGTH_STEP = 8  # oneDNN keeps about 1 MB of kernels for each length that it meets, so a server meets few
 
 
 @dataclass(frozen=True)
@@ -141,6 +142,11 @@ class Encoder(nn.Module):
 
     def forward(self, tokens: Tokens) -> Tensor:
         """[batch, tokens, width]"""
+        length = tokens.columns.shape[1]
+        padding = 0 if self.training else -length % _LENGTH_STEP
+        return self._encode(tokens._replace(columns=F.pad(tokens.columns, (0, 0, 0, padding))))[:, :length]
+
+    def _encode(self, tokens: Tokens) -> Tensor:
         piece, position, _, role, rank, *_, match, want = tokens.columns.unbind(-1)
         links = find_links(tokens, self.config.separate).flatten(1)[:, None]
         kind = torch.get_autocast_dtype(piece.device.type) if torch.is_autocast_enabled(piece.device.type) else None

@@ -154,7 +154,7 @@ def _changes(graph: Graph, hit: Hit) -> Iterator[Change]:
 
 
 def _attributes(graph: Graph, item: Object, other: Object) -> Iterator[Change]:
-    """Each attribute that only the other object has. It ends those that the other lacks, colours apart from the rest."""
+    """Each attribute that only the other object has. A colour replaces colours, and any other label the others."""
     for label in (each for each in other.attributes if each not in item.attributes and not lexicon.quantity(each)):
         rivals = {each for each in item.attributes if (kind_of(each) == "colour") == (kind_of(label) == "colour")}
         kept = (each for each in item.attributes if each in other.attributes or each not in rivals)
