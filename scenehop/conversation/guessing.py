@@ -29,7 +29,8 @@ NEIGHBOURS = 24
 _SURE = 0.8  # the confidence from which a request in common words is taken at its word, though no picture meets it
 _FIRM = 0.45  # the confidence below which a whole reading may be given up
 _NEAR = 0.22  # the least cosine between the request and a guessed label
-_AKIN = 0.3  # the same between a word of the request and that label
+_NEAR_THING = 0.4  # and if that names a thing, as any request is somewhat near the things that go with its subject
+_AKIN = 0.3  # the least between a word of the request and the label
 _SAME = 0.5  # and between them if both are attributes, predicates or settings of the lexicon
 _NAMED = 0.1  # what a change gains if it is to a thing that the editor took the request to be about
 
@@ -82,7 +83,8 @@ class Doubt:
         cosines = np.reshape(self._nearness(self._turn.request, [*labels, *changes]), (2, -1))
         best = np.argmax(cosines.sum(0) + [_NAMED * (each.wish.objects[0] in about) for each in changes.values()])
         (wish, graph), cosine = list(changes.values())[best], cosines[0, best]
-        if cosine < _NEAR or not all(self._gives_way(each, wish, cosine) for each in self._doubted):
+        least = _NEAR_THING if _is_a_thing(wish) else _NEAR
+        if cosine < least or not all(self._gives_way(each, wish, cosine) for each in self._doubted):
             return None
         return replace(self.rest, graph=graph, note=f'That was taken to mean "{wish}".', alternatives=(self._edit,))
 
@@ -103,7 +105,12 @@ class Doubt:
             is_old = Relation(wish.objects[0], wish.predicate, wish.objects[1]) in self._source.relations
         else:
             is_old = holds(self._source.only({*wish.objects}) if wish.attributes else self._source, wish)
-        barred = any(rules_out(each, wish) for each in self._turn.before.wanted.wishes)
+        unwanted = [
+            Wish.absence(name) for each in self._turn.readings for name in (*each.absent, *(each.ruled_out or ()))
+        ]
+        barred = any(
+            rules_out(each, wish) for each in (*self._turn.before.wanted.wishes, *unwanted * _is_a_thing(wish))
+        )
         return not (is_old or barred or any(_label(f) == _label(wish) or overrides(wish, f) for f in self._firm))
 
     def _gives_way(self, doubted: Wish, guess: Wish, cosine: float) -> bool:
@@ -114,8 +121,7 @@ class Doubt:
         if _sort(doubted) != _sort(guess) or not _table(doubted).knows(_label(doubted)):
             return likeness > _AKIN or self._is_void
         # "Dented" is another word for damaged, but a drum is none for a saxophone, nor red for blue.
-        is_a_thing = doubted.kind is Kind.THING and not setting_kind(doubted.name)
-        return likeness > _SAME and not is_a_thing and not _is_common(doubted)
+        return likeness > _SAME and not _is_a_thing(doubted) and not _is_common(doubted)
 
 
 def _label(wish: Wish) -> str:
@@ -132,7 +138,11 @@ def _is_common(wish: Wish) -> bool:
 
 def _sort(wish: Wish) -> tuple[Kind, bool]:
     """Wishes of one sort are rivals: two attributes, two settings, two other things."""
-    return wish.kind, wish.kind is Kind.THING and bool(setting_kind(wish.name))
+    return wish.kind, _is_a_thing(wish)
+
+
+def _is_a_thing(wish: Wish) -> bool:
+    return wish.kind is Kind.THING and not setting_kind(wish.name)
 
 
 def _changes(graph: Graph, hit: Hit) -> Iterator[Change]:

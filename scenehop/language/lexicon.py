@@ -276,7 +276,11 @@ def split(phrase: str) -> tuple[str, tuple[str, ...]]:
     """The name and the attributes in a phrase: "big red cars" is ("car", ("big", "red")), and "hot dog" stays whole."""
     words = phrase.split()
     start = 0
-    while start < len(words) - 1 and names().canonical(" ".join(words[start:])) not in names().parents:
+    while (
+        start < len(words) - 1
+        and words[start + 1] != OR.strip()
+        and names().canonical(" ".join(words[start:])) not in names().parents
+    ):
         if attributes().canonical(words[start]) not in attributes().parents and not quantity(words[start]):
             break
         start += 1
