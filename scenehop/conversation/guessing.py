@@ -29,7 +29,7 @@ NEIGHBOURS = 24
 _SURE = 0.8  # the confidence from which a request in common words is taken at its word, though no picture meets it
 _FIRM = 0.45  # the confidence below which a whole reading may be given up
 _NEAR = 0.22  # the least cosine between the request and a guessed label
-_NEAR_THING = 0.4  # and if that names a thing, as any request is somewhat near the things that go with its subject
+_VERY_NEAR = 0.35  # and if that names a thing, or if the editor took the request to ask for nothing
 _AKIN = 0.3  # the least between a word of the request and the label
 _SAME = 0.5  # and between them if both are attributes, predicates or settings of the lexicon
 _NAMED = 0.1  # what a change gains if it is to a thing that the editor took the request to be about
@@ -83,7 +83,7 @@ class Doubt:
         cosines = np.reshape(self._nearness(self._turn.request, [*labels, *changes]), (2, -1))
         best = np.argmax(cosines.sum(0) + [_NAMED * (each.wish.objects[0] in about) for each in changes.values()])
         (wish, graph), cosine = list(changes.values())[best], cosines[0, best]
-        least = _NEAR_THING if _is_a_thing(wish) else _NEAR
+        least = _VERY_NEAR if _is_a_thing(wish) or not self._edit.steps else _NEAR
         if cosine < least or not all(self._gives_way(each, wish, cosine) for each in self._doubted):
             return None
         return replace(self.rest, graph=graph, note=f'That was taken to mean "{wish}".', alternatives=(self._edit,))

@@ -5,7 +5,7 @@ import torch
 from graphs import graphs, scene
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from transformers import AutoModel
+from transformers import AutoModel, AutoTokenizer
 
 from scenehop import Graph
 from scenehop.editor.ise import base
@@ -14,7 +14,7 @@ from scenehop.editor.ise.editor import IseEditor
 from scenehop.editor.ise.encoder import Config, Tokens, stack
 from scenehop.editor.ise.extended import collapse
 from scenehop.editor.ise.model import Memory
-from scenehop.editor.ise.oracle import InexpressibleError, changes
+from scenehop.editor.ise.oracle import InexpressibleError, by_difference, changes
 from scenehop.editor.ise.reading import Column
 from scenehop.editor.loading import SHIPPED
 from scenehop.editor.measuring.judge import is_right
@@ -140,3 +140,20 @@ def test_slips_are_mended_and_rare_words_are_not(ise):
 def test_verbs_take_their_ing_form():
     forms = {"sits on": "sitting on", "ride": "riding", "lies": "lying", "watches": "watching", "sing": "singing"}
     assert {verb: gerund(verb) for verb in forms} == forms
+
+
+@pytest.mark.parametrize(
+    ("request_", "total", "step"), [("two more ducks", "7", "more 2"), ("take one away", "4", "fewer 1")]
+)
+def test_a_count_is_reached_by_the_difference_that_was_said(request_, total, step):
+    source, target = scene("duck/5/white"), scene(f"duck/white/{total}")
+    edit = collapse(source, by_difference(changes(source, target), request_))
+    assert (edit.graph, edit.steps[-1].label) == (target, step)
+    assert by_difference(changes(source, target), f"{total} ducks, not 1 or 2") == changes(source, target)
+
+
+def test_phrases_are_embedded_as_transformers_does(exact):
+    phrases, folder = ["crying", "a girl with tears in her eyes"], pretrained.fetch(pretrained.MINILM)
+    tokenizer, bert = AutoTokenizer.from_pretrained(folder), AutoModel.from_pretrained(folder)
+    a, b = (bert(**tokenizer(each, return_tensors="pt")).last_hidden_state.mean(1) for each in phrases)
+    assert exact.nearness(phrases[0], phrases) == pytest.approx([1, torch.cosine_similarity(a, b).item()], abs=1e-4)

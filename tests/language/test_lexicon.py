@@ -49,6 +49,7 @@ def test_the_article_follows_the_sound():
 def test_a_phrase_splits_into_name_and_attributes():
     assert lexicon.split("big red cars") == ("car", ("big", "red"))
     assert lexicon.split("hot dogs") == ("hot dog", ())
+    assert lexicon.split("fog or snow") == ("fog or snow", ())
 
 
 @pytest.mark.parametrize("words", [lexicon.names(), lexicon.attributes(), lexicon.predicates()])
