@@ -80,7 +80,7 @@ class Session:
         among, rejected = self._scope(screen).rows, screen.wanted.rejected
         neighbours = searcher_of(self.gallery).search(query, guessing.NEIGHBOURS, among=among, without=rejected)
         edit = doubt.guess(neighbours)
-        return edit and self._take(request, screen, edit, k)
+        return self._take(request, screen, edit, k) if edit else None
 
     def _meant(self, request: str, screen: Screen, edit: Edit) -> Turn:
         known = searcher_of(self.gallery).known
