@@ -53,8 +53,8 @@ class Answers:
 
     def _believed_things(self, rows: Rows, weights: Chances) -> tuple[list[Wish], Chances]:
         assert self._gallery.presence is not None
-        chances = self._gallery.presence[rows].astype(np.float32)
-        common = np.flatnonzero(weights @ chances > _SELDOM).tolist()
+        chances = self._gallery.take(self._gallery.presence, rows).astype(np.float32)
+        common = np.flatnonzero(expected(weights, chances) > _SELDOM).tolist()
         columns = [column for column in common if column in self._believed]
         return [Wish(self._believed[column]) for column in columns], chances[:, columns]
 
@@ -101,6 +101,11 @@ class Answers:
         own, *broader = self._vocabulary.names.senses[name]
         broader = [each for each in broader if _is_askable(each, drawn=False)]
         return [own, *broader] if _is_askable(own, drawn=True) else []
+
+
+def expected(weights: Chances, values: Chances) -> Chances:
+    """Each column's weighted sum. A matrix product would wake OpenBLAS's threads, which then spin and slow torch."""
+    return np.einsum("r,rc->c", weights, values)
 
 
 @lru_cache(10_000)

@@ -34,7 +34,7 @@ def chips(wishes: Sequence[Wish]) -> tuple[Wish, ...]:
 
 
 def _chip(group: list[Wish]) -> Wish:
-    return group[0] if len(group) == 1 else Wish.description(group)
+    return group[0] if len(group) == 1 or not any(wish.objects for wish in group) else Wish.description(group)
 
 
 def by_chips(hit: Hit, wishes: Sequence[Wish]) -> Hit:

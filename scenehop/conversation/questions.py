@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scenehop.conversation.answers import Answers, Chances, sort_of
+from scenehop.conversation.answers import Answers, Chances, expected, sort_of
 from scenehop.conversation.wanted import Wanted
 from scenehop.gallery import Gallery
 from scenehop.language import lexicon
@@ -71,7 +71,7 @@ def _likely(gallery: Gallery, query: Query, wanted: Wanted, among: Rows | None) 
 def _gains(weights: Chances, chances: Chances) -> Chances:
     """For each column of chances [pictures, questions], the bits that its answer tells of which picture is meant."""
     chances = _SLIP + (1 - 2 * _SLIP) * chances
-    return _entropy(weights @ chances) - weights @ _entropy(chances)
+    return _entropy(expected(weights, chances)) - expected(weights, _entropy(chances))
 
 
 def _entropy(chances: Chances) -> Chances:

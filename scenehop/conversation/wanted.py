@@ -53,7 +53,7 @@ class Wanted:
         }
         tied = replace(self, wishes=tuple(filter(None, older))).tied_to(ids)
         standing = [_yielded(old, new) for old in tied.wishes if not any(overrides(wish, old) for wish in new)]
-        wishes = (*standing, *new)[-MOST_WISHES:]
+        wishes = tuple(dict.fromkeys([*standing, *new]))[-MOST_WISHES:]
         text = _in_words(new) if words is None else words
         said = [*(self._words_left(wishes) if leans else self.words), *[Words(text, turn)] * bool(text)]
         held = [id for wish in wishes for id, name in things(wish) if not setting_kind(name)]

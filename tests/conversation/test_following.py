@@ -7,6 +7,7 @@ import pytest
 from graphs import scene, scripted
 
 from scenehop import Attribute, Object, ScenehopError, Session, Turn, Wish
+from scenehop.conversation.chips import chips as grouped
 from scenehop.conversation.turn import Screen
 from scenehop.editor.edit import Act, Edit, Verb
 from scenehop.wish import Kind
@@ -333,3 +334,7 @@ def test_no_suggestion_undoes_a_wish(talk):
 def test_a_verb_that_is_both_an_attribute_and_a_relation_is_one_wish(talk):
     _, say = talk()
     assert chips(say("boy=walking, boy walking dog")) == ["a boy walking a dog"]
+
+
+def test_two_counts_that_come_to_say_the_same_are_one_chip():
+    assert [str(each) for each in grouped([Wish.counted("man", 2, 2, 1), Wish.counted("man", 2, 2, 2)])] == ["2 men"]
