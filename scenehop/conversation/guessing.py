@@ -28,10 +28,11 @@ Nearness = Callable[[str, Sequence[str]], Sequence[float]]  # the cosines betwee
 NEIGHBOURS = 24
 _SURE = 0.8  # the confidence from which a request in common words is taken at its word, though no picture meets it
 _FIRM = 0.45  # the confidence below which a whole reading may be given up
-_NEAR = 0.22  # the least cosine between the request and a guessed label
-_VERY_NEAR = 0.35  # and if that names a thing, or if the editor took the request to ask for nothing
-_AKIN = 0.3  # the least between a word of the request and the label
+_NEAR = 0.24  # the least cosine between the request and a guessed label
+_VERY_NEAR = 0.35  # and if the editor took the request to ask for nothing
+_AKIN = 0.4  # the least between a word of the request and the label
 _SAME = 0.5  # and between them if both are attributes, predicates or settings of the lexicon
+_FEW_WORDS = 6
 _NAMED = 0.1  # what a change gains if it is to a thing that the editor took the request to be about
 
 
@@ -51,13 +52,16 @@ class Doubt:
         lacking = turn.hit.lacking if turn.hit else ()
         self._doubted = [each for each in new if self._is_doubtful(each, each in lacking)]
         firm = [each for each in new if each not in self._doubted]
-        holds_up = self._edit.taken_back or (any(map(self._is_said, firm)) and not self._doubted)
-        self._is_void = self._edit.confidence < _FIRM and not holds_up  # then nothing of the reading is kept
+        plain = [each for each in new if self._is_said(each) and _is_common(each) and each.kind is not Kind.RELATION]
+        # Nothing is kept of a faint reading, unless it has plain words of the request in it.
+        self._is_void = self._edit.confidence < _FIRM and not (plain or self._edit.taken_back)
         self._firm = [] if self._is_void else firm
-        self._is_logical = any(each.kind in (Kind.COUNT, Kind.EITHER) for each in new)  # no one label says the same
+        # No one label says the same as a count, an either-or or a description.
+        is_logical = any(each.kind in (Kind.COUNT, Kind.EITHER) for each in new)
+        self._is_simple = not is_logical and (self._edit.leans or len(turn.request.split()) <= _FEW_WORDS)
 
     def __bool__(self) -> bool:
-        return (self._is_void or bool(self._doubted)) and not self._is_logical
+        return self._is_simple and (self._is_void or bool(self._doubted))
 
     @cached_property
     def rest(self) -> Edit:
@@ -83,34 +87,37 @@ class Doubt:
         cosines = np.reshape(self._nearness(self._turn.request, [*labels, *changes]), (2, -1))
         best = np.argmax(cosines.sum(0) + [_NAMED * (each.wish.objects[0] in about) for each in changes.values()])
         (wish, graph), cosine = list(changes.values())[best], cosines[0, best]
-        least = _VERY_NEAR if _is_a_thing(wish) or not self._edit.steps else _NEAR
-        if cosine < least or not all(self._gives_way(each, wish, cosine) for each in self._doubted):
+        least = _VERY_NEAR if not self._edit.steps else _NEAR
+        is_about_it = wish.kind is Kind.THING or wish.objects[0] in about or self._names(wish.name)
+        if cosine < least or not is_about_it or not all(self._gives_way(each, wish, cosine) for each in self._doubted):
             return None
         return replace(self.rest, graph=graph, note=f'That was taken to mean "{wish}".', alternatives=(self._edit,))
 
     def _is_said(self, wish: Wish) -> bool:
-        return stems(_label(wish)) <= stems(self._turn.request)
+        return self._names(_label(wish))
+
+    def _names(self, label: str) -> bool:
+        return stems(label) <= stems(self._turn.request)
 
     def _is_doubtful(self, wish: Wish, is_missed: bool) -> bool:
         if wish.kind not in (Kind.THING, Kind.ATTRIBUTE, Kind.RELATION):
             return False
         if not self._is_said(wish):  # the editor chose the label, as it does for most relations
             return self._edit.confidence < (_SURE if is_missed else _FIRM) and wish.kind is not Kind.RELATION
-        may_be_an_idiom = self._edit.confidence < _SURE and wish.kind is not Kind.RELATION
+        may_be_an_idiom = self._edit.confidence < _SURE and wish.kind is Kind.THING and self._edit.leans
         return is_missed and (may_be_an_idiom or not _is_common(wish))
 
     def _is_open(self, wish: Wish) -> bool:
-        """Whether a change is new to the graph, was not ruled out, and leaves the rest of the reading as it is."""
+        """Whether a change is new to the graph, was not ruled out, and leaves the rest of the reading as it is.
+
+        Any request is near the things that go with its subject, so a thing is guessed only for an uncommon name.
+        """
         if wish.kind is Kind.RELATION:
             is_old = Relation(wish.objects[0], wish.predicate, wish.objects[1]) in self._source.relations
         else:
             is_old = holds(self._source.only({*wish.objects}) if wish.attributes else self._source, wish)
-        unwanted = [
-            Wish.absence(name) for each in self._turn.readings for name in (*each.absent, *(each.ruled_out or ()))
-        ]
-        barred = any(
-            rules_out(each, wish) for each in (*self._turn.before.wanted.wishes, *unwanted * _is_a_thing(wish))
-        )
+        barred = any(rules_out(each, wish) for each in self._turn.before.wanted.wishes)
+        barred |= _is_a_thing(wish) and not any(_is_a_thing(each) and not _is_common(each) for each in self._doubted)
         return not (is_old or barred or any(_label(f) == _label(wish) or overrides(wish, f) for f in self._firm))
 
     def _gives_way(self, doubted: Wish, guess: Wish, cosine: float) -> bool:
@@ -118,10 +125,11 @@ class Doubt:
         if not self._is_said(doubted):
             return self._nearness(self._turn.request, [_label(doubted)])[0] < cosine
         likeness = self._nearness(_label(doubted), [_label(guess)])[0]
-        if _sort(doubted) != _sort(guess) or not _table(doubted).knows(_label(doubted)):
-            return likeness > _AKIN or self._is_void
-        # "Dented" is another word for damaged, but a drum is none for a saxophone, nor red for blue.
-        return likeness > _SAME and not _is_a_thing(doubted) and not _is_common(doubted)
+        if not _table(doubted).knows(_label(doubted)):
+            return likeness > (_SAME if _is_a_thing(guess) else _AKIN)
+        # "Dented" is another word for damaged and "flames" for burning, but red is none for blue, nor a drum for a flute.
+        is_a_rival = _sort(doubted) == _sort(guess) and (_is_a_thing(doubted) or _is_common(doubted))
+        return likeness > _SAME and not is_a_rival
 
 
 def _label(wish: Wish) -> str:

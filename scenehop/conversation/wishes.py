@@ -149,7 +149,9 @@ class NewWishes:
         changed = {id for part in self.changes.new for id in ends(part)}
         removed = [part for part in self.changes.removed if changed.isdisjoint(ends(part)) and self._edit.leans]
         for part in (*removed, *self._edit.denied):
-            if isinstance(part, Object) or any(self._after[id].name == PHOTO for id in ends(part)):
+            if isinstance(part, Object) or any(
+                id not in self._after or self._after[id].name == PHOTO for id in ends(part)
+            ):
                 continue
             name = self._word(ends(part)[0])
             if isinstance(part, Relation):
