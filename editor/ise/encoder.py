@@ -16,6 +16,7 @@ from torch import Tensor, nn
 
 from scenehop.editor.ise.matching import Match
 from scenehop.editor.ise.reading import MAX_OBJECTS, Column, Reading, Role, Want
+from scenehop.models.layers import FusedLinear
 from scenehop.models.pretrained import MINILM
 
 BIAS_SCALE = 10.0  # Adam moves every weight equally fast, and attention biases have far to go
@@ -122,6 +123,24 @@ class Layer(nn.Module):
         read = F.scaled_dot_product_attention(q, k, v, bias.view(batch, self.heads, tokens, tokens))
         x = self.attention_norm(x + F.dropout(self.out(read.transpose(1, 2).flatten(2)), self.dropout, self.training))
         return self.norm(x + F.dropout(self.down(F.gelu(self.up(x))), self.dropout, self.training))
+
+
+class FusedLayer(nn.Module):
+    """A trained Layer for inference on a CPU, in fewer passes over memory."""
+
+    def __init__(self, layer: Layer) -> None:
+        super().__init__()
+        self.heads, self.attention_norm, self.norm = layer.heads, layer.attention_norm, layer.norm
+        linears = layer.qkv, layer.out, layer.up, layer.down
+        self.qkv, self.out, self.up, self.down = (FusedLinear(each.weight, each.bias) for each in linears)
+        self.bias = F.pad(layer.bias * BIAS_SCALE, (0, 1), value=HIDDEN_BIAS)
+
+    def forward(self, x: Tensor, links: Tensor) -> Tensor:
+        q, k, v = self.qkv(x).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        scores = q @ k.mT
+        read = (self.bias @ links).view_as(scores).add_(scores, alpha=q.shape[-1] ** -0.5).softmax(-1) @ v
+        x = self.attention_norm(self.out.plus(read.transpose(1, 2).flatten(2), x))
+        return self.norm(self.down.plus(self.up.gelu(x), x))
 
 
 class Encoder(nn.Module):

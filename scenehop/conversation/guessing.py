@@ -127,7 +127,7 @@ class Doubt:
         likeness = self._nearness(_label(doubted), [_label(guess)])[0]
         if not _table(doubted).knows(_label(doubted)):
             return likeness > (_SAME if _is_a_thing(guess) else _AKIN)
-        # "Dented" is another word for damaged and "flames" for burning, but red is none for blue, nor a drum for a flute.
+        # "Dented" can stand for damaged and "flames" for burning, but not red for blue, nor a drum for a flute.
         is_a_rival = _sort(doubted) == _sort(guess) and (_is_a_thing(doubted) or _is_common(doubted))
         return likeness > _SAME and not is_a_rival
 

@@ -23,7 +23,7 @@ def ask(make_gallery):
     gallery = make_gallery(WORLD)
 
     def ask(request, script, confidence):
-        editor = saying(script, confidence=confidence, steps=(Step(script),) * (script != "nothing"))
+        editor = saying(script, confidence=confidence, steps=(Step(script, (0,)),) * (script != "nothing"))
         editor.nearness = load_editor("ise").nearness
         session = Session(gallery, "start", editor)
         return session, session.ask(request)
@@ -35,7 +35,7 @@ def ask(make_gallery):
     ("request_", "script", "confidence", "picture", "wish"),
     [
         ("she has tears in her eyes", "+tear", 0.7, "crying", "a crying girl"),
-        ("a banged-about tractor", "tractor=banged-about", 0.95, "damaged", "a damaged tractor"),
+        ("a mangled tractor", "tractor=mangled", 0.95, "damaged", "a damaged tractor"),
         ("snowflakes drifting down", "-drum", 0.1, "snow", "snow"),
     ],
 )
