@@ -57,6 +57,8 @@ def main() -> None:
             ]
     ours, theirs = (1000 * median(each) for each in zip(*pairs, strict=True))
     print(f"one edit {ours:.2f} ms; one MiniLM pass in {dtype} {theirs:.2f} ms; {ours / theirs:.2f} times (medians)")
+    in_torch = 1000 * median(seconds(partial(editor.batch, [question])) for question in questions)
+    print(f"one edit with the batches' decoder, in PyTorch: {in_torch:.2f} ms")
 
     many = questions * (40 if editor.device.type == "cuda" else 1)
     best = min(seconds(partial(editor.batch, many)) for _ in range(2))
