@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from scenehop.retrieval.search import Hit
     from scenehop.wish import Wish
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Attribute", "Diff", "Edit", "Gallery", "Graph", "Hit", "Object", "Picture", "Relation", "ScenehopError", "Session",
     "Turn", "Wish", "diff", "distance", "distances",
