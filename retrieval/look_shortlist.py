@@ -7,7 +7,7 @@ Among many pictures the best are nearly tied, so it narrows in steps, each more 
 3. In the order of those guesses, pictures get an estimate from their exact look, confidences and graph, until
    no guess that is left could be wrong enough to win.
 
-The numbers below were chosen with `benchmarks/turns.py --photos`, to find the first hit of a full scan in 98% of turns.
+The numbers below were chosen with `benchmarks/turns.py --photos`, against the first hit of a full scan.
 """
 
 from collections.abc import Callable
