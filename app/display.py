@@ -36,8 +36,10 @@ class Display:
         side = Markup() if session.turns else self._welcome()
         return render.hits(session, replace(self._options, side=side, beside=self._beside()))
 
-    def suggestions(self) -> dict[str, str]:
-        return render.suggestions(self.visit.session, self._options)
+    def suggestions(self, *, may_search: bool = True) -> dict[str, str]:
+        """Draws the other readings, and with `may_search` the requests to try and the question."""
+        options = self._options if may_search else replace(self._options, suggestions=False, questions=False)
+        return render.suggestions(self.visit.session, options)
 
     def status(self) -> dict[str, str]:
         source, gallery = self.visit.source, self.visit.session.gallery

@@ -163,7 +163,7 @@ class Visitor:
         self.connection, self.second = (http.client.HTTPConnection(urlsplit(url).netloc, timeout=60) for _ in range(2))
         self.chance, self.token, self.cached = random.Random(seed), "", set[str]()
         self.times: list[float] = []
-        self.errors = self.mixed_up = self.unfinished = 0
+        self.errors = self.mixed_up = self.unfinished = self.unsuggested = 0
 
     def run(self, seconds: float, script: Script) -> None:
         start = time.monotonic() + self.chance.random() * PAUSE
@@ -185,6 +185,7 @@ class Visitor:
                     self.times.append(1000 * (time.monotonic() - due))  # from when it was due, so a backlog counts
                     beside.submit(self.load_grid, found(r'<img src="([^"]+)"', regions["hits"]), due + PAUSE)
                     regions |= self.act({"do": "suggest"})
+                    self.unsuggested += '"request"' not in regions["suggestions"]
                 except (OSError, http.client.HTTPException):
                     self.errors += 1
                     self.connection.close()
@@ -243,6 +244,7 @@ def crowd(url: str, pid: int, count: int, seconds: float, script: Script) -> Non
     print(f"{count} visitors, a request each every {PAUSE:.0f} s for {seconds:.0f} s: {summary(times)}")
     print(f"  errors: {sum(v.errors for v in visitors)}; mixed-up searches: {sum(v.mixed_up for v in visitors)}")
     print(f"  grids that had not loaded when the next request was due: {sum(v.unfinished for v in visitors)}")
+    print(f"  turns that got no suggestions: {sum(v.unsuggested for v in visitors)}")
     print(f"  memory after each fifth of the run (without mapped files): {', '.join(memory)} MB")
 
 

@@ -9,7 +9,7 @@ import staged
 from folder import wait_until
 
 from scenehop import ScenehopError, Session
-from scenehop.app import actions, source, visit
+from scenehop.app import actions, server, source, turnstile, visit
 from scenehop.app.link import Link, Step
 from scenehop.app.narrowing import Narrowing, facets
 from scenehop.app.server import Call
@@ -23,6 +23,17 @@ def enter(site):
     """A new visitor, as a function of their actions."""
     token = site.answer(Call("", {"do": "show"})).token
     return lambda do, **fields: site.answer(Call(token, {"do": do, **fields}))
+
+
+def test_once_an_action_has_waited_long_suggestions_give_way_to_turns(site, monkeypatch):
+    monkeypatch.setattr(turnstile, "_RECOVERY", 600)
+    monkeypatch.setattr(server, "TURNSTILE", crowded := turnstile.Turnstile(1, patience=0.5))
+    (do := enter(site))("start", id="2019/boy.jpg")
+    assert "Try" in do("suggest").regions["suggestions"]
+    with crowded.place(), crowded.place():  # the second waits until the first has lost its place
+        pass
+    assert "Try" not in do("suggest").regions["suggestions"]
+    assert "Nearest picture" in do("ask", request="girl instead of boy").regions["search"]
 
 
 def test_a_log_of_actions_replays_to_the_same_search(session):
