@@ -33,6 +33,7 @@ def talk(sketches):
         (["a hat on a cat"], ["a hat on a cat"]),
         (["a red ball instead of the racket"], ["a red ball", "no rackets"]),
         (["remove the dog and add a red kite"], ["a red kite", "no dogs"]),
+        (["a cat instead"], ["a cat", "no dogs"]),
         (["no people"], ["no people"]),
         (["a fireplace or a piano"], ["a fireplace or a piano"]),
         (["a 🐱 instead of the dog"], ["a cat", "no dogs"]),
