@@ -62,7 +62,7 @@ def test_an_empty_floor_holds_nothing(parser):
 
 
 def test_training_the_parser_lowers_its_loss_and_its_weights_load(tmp_path, monkeypatch):
-    monkeypatch.setattr(parser_training, "FRESH", 2)
+    monkeypatch.setattr(parser_training, "NEW_PICTURES", 2)
     pixels, truths = parser_training.Batches(1, 1)[0]
     parser_training.train(steps=25).save(tmp_path / "parser.safetensors")
     trained = Parser.load(tmp_path / "parser.safetensors").cpu()
