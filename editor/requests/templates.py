@@ -7,8 +7,8 @@
     no $thing.s :: !$thing                       a wording with a draft of its own
 
 `$thing` is drawn once for each request, as is a choice that is written twice, and `$thing2` is another. It may be
- inflected: .s plural, .a with an article,
-.ing, .does, .word (a number spelled out). An entry such as `open~closed` has parts .1 and .2.
+inflected: .s plural, .a with an article, .ing, .does, .word (a number spelled out). An entry such as `open~closed` has
+parts .1 and .2. The files phrases-*.txt are the phrasebook, which gives further lists.
 """
 
 from __future__ import annotations
@@ -23,13 +23,14 @@ from pathlib import Path
 
 from scenehop.assets import ASSETS
 from scenehop.editor.requests.draft import Draft
+from scenehop.editor.requests.phrasebook import Phrasebook
 from scenehop.language import lexicon
 from scenehop.language.words import gerund, plural, singular, spelled
 
 FOLDER = ASSETS / "editor" / "requests"
 
 _CHOICE = re.compile(r"\{([^{}]*)\}")
-_VARIABLE = re.compile(r"\$([a-z]+)(\d?)((?:\.(?:[123]|s|a|ing|does|word)\b)*)")
+_VARIABLE = re.compile(r"\$([a-z]+)(\d?)((?:\.(?:[1-6]|s|a|ing|does|word)\b)*)")
 
 
 def _third_person(phrase: str) -> str:
@@ -54,8 +55,9 @@ class Section:
 
 
 class Templates:
-    def __init__(self, paths: Iterable[Path]) -> None:
-        self.lists: dict[str, list[str]] = defaultdict(list)
+    def __init__(self, paths: Iterable[Path], phrasebook: Iterable[Path] = ()) -> None:
+        self.phrasebook = Phrasebook(phrasebook)
+        self.lists: dict[str, list[str]] = defaultdict(list, label=self.phrasebook.labels())
         self.sections: list[Section] = []
         notation = ""
         for line in (line for path in paths for line in path.read_text("utf-8").splitlines()):
@@ -74,7 +76,8 @@ class Templates:
 
     @classmethod
     def shipped(cls) -> Templates:
-        return cls(sorted(FOLDER.glob("*.txt")))
+        phrases = sorted(FOLDER.glob("phrases-*.txt"))
+        return cls(sorted({*FOLDER.glob("*.txt")} - {*phrases}), phrases)
 
     def draft(self, rng: random.Random) -> Draft:
         section = rng.choices(self.sections, self._weights)[0]
@@ -112,6 +115,8 @@ class Templates:
                 + second[-rng.randint(3, 5) :].strip("-'s")
                 + rng.choice("aontle")
             )
+        if name in self.phrasebook.lists:
+            return self.phrasebook.draw(name, rng, lambda other: self.draw(other, rng))
         entry = rng.choice(self.lists[name])
         return self.fill(entry, rng) if "$" in entry or "{" in entry else entry
 
