@@ -5,8 +5,8 @@ import re
 from scenehop.editor.requests.dice import Dice
 from scenehop.editor.requests.draft import Draft
 from scenehop.editor.requests.kinship import SETTINGS, family, related
-from scenehop.editor.requests.parts import ADDED, KEPT, REMOVED, STAYS, Thing
-from scenehop.language.words import gerund, kind_of, plural, spelled, stems
+from scenehop.editor.requests.parts import ADDED, DENIED, KEPT, REMOVED, STAYS, TAKEN_BACK, Thing
+from scenehop.language.words import WORD, gerund, kind_of, plural, spelled, stems
 
 
 def rename(draft: Draft, dice: Dice) -> None:
@@ -28,8 +28,17 @@ def rename(draft: Draft, dice: Dice) -> None:
 
 
 def recolour(draft: Draft, dice: Dice) -> None:
+    """Exchanges the colours, unless one is meant and not said ("like a lemon") or said and not meant ("feels blue")."""
     colours = dice.lists["hue"]
-    if all(stems(name).isdisjoint(stems(*colours)) for name in draft.names()) and "grey" not in draft.request:
+
+    def among(*texts: str) -> set[str]:
+        return {word for text in texts for word in WORD.findall(text) if word in colours}
+
+    said, names = among(draft.request), stems(*draft.names())
+    asked = among(*(label for thing in draft.things for label in thing.labels(ADDED, KEPT, DENIED)))
+    shown = among(*(label for thing in draft.things for label in thing.labels(STAYS, REMOVED, TAKEN_BACK)))
+    is_literal = asked <= said | shown and (bool(asked) or said <= shown)
+    if is_literal and names.isdisjoint(stems(*colours)) and "grey" not in draft.request:
         swap = dict(zip(colours, dice.rng.sample(colours, len(colours)), strict=True))
         _substitute(draft, swap)
         for thing in draft.things:
