@@ -10,7 +10,10 @@ from dataclasses import dataclass, replace
 
 from scenehop import Attribute, Edit, Graph, Hit, Object, Relation, diff
 from scenehop.app.layout import Layout, Point, lay_out
+from scenehop.app.phrases import BEYOND_THE_GRAPH
 from scenehop.app.salience import OBJECTS, RELATIONS, salient
+from scenehop.conversation.context import as_wanted
+from scenehop.conversation.turn import Screen
 from scenehop.graph import Part
 
 ATTRIBUTES = 4
@@ -97,6 +100,14 @@ def of_edit(before: Graph, edit: Edit, besides: Sequence[str] = (), *, whole: bo
     drawn = _diagram(both, marks, first, whole)
     apart = [*(Label(words, "added") for words in besides), *(Label(words, "absent") for words in edit.absent)]
     return replace(drawn, pieces=(*(_piece([Node(label, ())]) for label in apart), *drawn.pieces))
+
+
+def of_wishes(screen: Screen, *, leans: bool = True, whole: bool = False) -> Diagram:
+    """Draws a screen's graph with all the wishes that stand: those that it meets, and those that it lacks."""
+    besides = [wish for wish in screen.wanted.wishes if wish.kind in BEYOND_THE_GRAPH]
+    graph, earlier = as_wanted(screen.graph, screen.wanted.without(besides))
+    edit = Edit(graph, kept=tuple(earlier.wanted), absent=earlier.ruled_out, leans=leans)
+    return of_edit(screen.graph, edit, [*map(str, besides)], whole=whole)
 
 
 def of_graph(graph: Graph, hit: Hit | None = None, *, whole: bool = False) -> Diagram:

@@ -9,6 +9,7 @@ from scenehop.graph import Part
 from scenehop.language import lexicon
 from scenehop.wish import Kind
 
+BEYOND_THE_GRAPH = Kind.PICTURE, Kind.DATE, Kind.PLACE
 _BRIEF = 2  # changes that can be read at a glance
 
 
@@ -67,7 +68,7 @@ def of_reading(turn: Turn, reading: Edit) -> list[Change]:
 def beyond_the_graph(turn: Turn) -> list[str]:
     """The dates, places and qualities that a turn newly wished for."""
     earlier = set(map(str, turn.before.wishes))
-    wished = [str(wish) for wish in turn.wishes if wish.kind in (Kind.PICTURE, Kind.DATE, Kind.PLACE)]
+    wished = [str(wish) for wish in turn.wishes if wish.kind in BEYOND_THE_GRAPH]
     return [words for words in wished if words not in earlier]
 
 

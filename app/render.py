@@ -124,9 +124,11 @@ def _diagram(session: Session, side: str, *, whole: bool = False) -> diagram.Dia
     if not session.turns:
         return diagram.of_graph(session.screen.graph, whole=whole)
     turn = session.turns[-1]
-    if side == "before":
+    if side != "before":
+        return diagram.of_graph(session.screen.graph, turn.hit, whole=whole)
+    if turn.aim.picture == turn.before.picture and phrases.of_turn(turn):
         return diagram.of_edit(turn.before.graph, turn.edit, phrases.beyond_the_graph(turn), whole=whole)
-    return diagram.of_graph(session.screen.graph, turn.hit, whole=whole)
+    return diagram.of_wishes(turn.aim, leans=turn.edit.leans, whole=whole)  # after an undo, a like or an answer
 
 
 def _verdict(turn: Turn, options: Options) -> tuple[str, str, str]:

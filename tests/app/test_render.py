@@ -4,6 +4,7 @@ from dataclasses import replace
 from html.parser import HTMLParser
 from itertools import combinations
 
+import staged
 from graphs import graphs, scene
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from scenehop import Edit, Graph, Object, Relation, Session, Wish
 from scenehop.app import diagram, phrases, render
 from scenehop.app.salience import salient
+from scenehop.editor.edit import Act, Verb
 
 OPTIONS = render.Options(lambda id, size: f"/{size}/{id}")
 
@@ -169,3 +171,18 @@ def test_feedback_and_questions_are_shown_only_where_the_options_ask_for_them(se
     full = "".join(render.search(session, replace(OPTIONS, feedback=True, questions=True)).values())
     for words in "More like this", "Not this", 'id="question"':
         assert words in full and words not in plain
+
+
+def test_after_an_undo_or_a_like_what_was_asked_for_is_drawn_without_the_picture_that_was_left(session):
+    def edit(graph, request):
+        return Edit(graph, acts=(Act(Verb.UNDO),)) if request == "undo" else staged.edit(graph, request)
+
+    session = Session(session.gallery, "2019/boy.jpg", edit)
+    for request in "girl instead of boy", "with dog", "undo":
+        session.ask(request)
+    drawn = labels(render._diagram(session, "before"))
+    assert ("girl", "kept", "") in drawn and "dog" not in {text for text, _, _ in drawn}
+    assert '<section class="graph before" data-side="now">' in render.card(session, OPTIONS)["search"]
+    session.like("20190/man-horse.jpg")
+    drawn = labels(render._diagram(session, "before"))
+    assert {("horse", "", ""), ("girl", "added", "")} <= drawn and ("racket", "", "") not in drawn
