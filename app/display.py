@@ -27,7 +27,7 @@ class Display:
     is_owner: bool
 
     def search(self) -> dict[str, str]:
-        """Draws the card, the grid and the status lines. The suggestions come later, as they take two more searches."""
+        """Draws the card, the grid and the status lines. The suggestions come later, as they take more searching."""
         self._prefetch()
         return {"page": ""} | render.card(self.visit.session, self._options) | self.hits() | self.status()
 

@@ -89,7 +89,7 @@ class Site:
         match name:
             case "status":
                 return self._answer_poll(visit, is_owner)
-            case "suggest":  # on many photos this takes longer than a turn, so a crowd goes without
+            case "suggest":  # these searches give way to the turns that are waiting
                 return Reply(regions=display.suggestions(may_search=not server.TURNSTILE.is_overloaded))
             case "gallery":
                 visit = _switch(visits, self._source(field(action, "name", str)))

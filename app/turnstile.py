@@ -9,7 +9,6 @@ from functools import cache
 from threadpoolctl import ThreadpoolController
 
 _TRIFLE = 0.01  # seconds; so brief an action, such as a page asking for news, makes no crowd
-_LONG_WAIT, _RECOVERY = 0.1, 3.0  # seconds; one such wait marks the server as overloaded for that long
 
 
 class Turnstile:
@@ -17,21 +16,21 @@ class Turnstile:
         """An action loses its place after `patience` seconds, so an upload or a slow editor holds nobody up."""
         self._places, self._patience = places, patience
         self._ends: list[float] = []  # when each place that is taken runs out, the earliest first
-        self._busy_until = self._overloaded_until = 0.0
+        self._busy_until = 0.0
+        self._line: list[None] = []  # an entry for each action that waits
         self._first_in_line, self._freed = threading.Lock(), threading.Condition()
 
     @contextmanager
     def place(self) -> Iterator[None]:
         """Waits for a place, and holds it. An action that is alone may use every core, and one in a crowd gets one."""
-        came = time.monotonic()
+        self._line.append(None)
         with self._first_in_line, self._freed:
             if not self._freed.wait_for(self._has_room, self._ends[0] - time.monotonic() if self._ends else 0):
                 del self._ends[0]
             self._ends.append(end := time.monotonic() + self._patience)
             busy_until, self._busy_until = self._busy_until, end
+            self._line.pop()
         began = end - self._patience
-        if began - came > _LONG_WAIT:
-            self._overloaded_until = began + _RECOVERY
         try:
             with _openmp().limit(limits=1) if began < busy_until else nullcontext():  # for this thread alone
                 yield
@@ -44,8 +43,8 @@ class Turnstile:
 
     @property
     def is_overloaded(self) -> bool:
-        """Whether an action has lately had to wait long for its place."""
-        return time.monotonic() < self._overloaded_until
+        """Whether enough actions are waiting to fill every place again."""
+        return len(self._line) >= self._places
 
     def _has_room(self) -> bool:
         return len(self._ends) < self._places

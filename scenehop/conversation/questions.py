@@ -18,7 +18,7 @@ from scenehop.retrieval.query import Query
 from scenehop.retrieval.search import searcher_of
 from scenehop.wish import Kind, Wish
 
-_LIKELY = 400  # pictures that a question should split
+_LIKELY = 200  # pictures that a question should split; on ADE20K, 400 gain at most a point, in twice the time
 _SPREAD = 1.5  # the distance that makes a picture e times less likely; chosen on ADE20K, where 2.2 does as well
 _SLIP = 0.03  # how often an answer is wrong even about a plain thing
 _LEAST_GAIN = 0.05  # bits

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scenehop.conversation import acts, context, guessing, meaning, questions, saving, shape_suggestions
+from scenehop.conversation import acts, context, guessing, meaning, questions, saving
 from scenehop.conversation.chips import by_chips
 from scenehop.conversation.explain import Census, drift, shortfall, untold
 from scenehop.conversation.scope import Scope, Scopes
-from scenehop.conversation.suggestions import descriptions, loosened, suggest
+from scenehop.conversation.suggestions import suggest
 from scenehop.conversation.turn import Screen, Turn
 from scenehop.editor.edit import MAX_REQUEST, Act, Edit, Editor, Verb
 from scenehop.errors import ScenehopError
@@ -260,17 +260,8 @@ class Session:
 
     def suggestions(self, n: int = 4) -> list[str]:
         """Requests that have an answer from here."""
-        screen, among = self.screen, self._scope(self.screen).rows
-        if self.gallery.about.get("drawn") == "shapes":
-            return shape_suggestions.suggest(screen.graph)[:n]
-        if not screen.graph.objects:
-            rows = np.arange(len(self.gallery)) if among is None else among
-            spread = rows[:: len(rows) // (2 * n + 1) + 1]
-            return descriptions((self.gallery[self.gallery.ids[row]] for row in spread), n)
-        query = Query(loosened(screen.graph), screen.wanted.about_things, screen.look)
-        barred = {*screen.seen, *screen.wanted.rejected}
-        neighbours = searcher_of(self.gallery).search(query, 4 * n, among=among, without=barred, varied=True)
-        return suggest(screen.graph, neighbours, n, screen.wanted.about_things)
+        hits = self.turns[-1].hits if self.turns else ()
+        return suggest(self.gallery, self.screen, hits, self._scope(self.screen).rows, n)
 
     def rank(self, id: str) -> int:
         """A picture's place from 1 in the last turn, among all that are searched. It comes last among its equals."""

@@ -4,17 +4,58 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
 
+import numpy as np
+
+from scenehop.conversation import shape_suggestions
 from scenehop.conversation.explain import is_plain_to_see
+from scenehop.conversation.turn import Screen
 from scenehop.conversation.wishes import BACKDROPS, answers_to
+from scenehop.gallery import Gallery
 from scenehop.graph import Graph, Object
 from scenehop.language import lexicon
 from scenehop.language.lexicon import how_many
 from scenehop.language.words import kind_of
-from scenehop.retrieval.search import Hit
+from scenehop.retrieval.measures import Rows
+from scenehop.retrieval.query import Query
+from scenehop.retrieval.search import Hit, searcher_of
 from scenehop.wish import Wish
 
+_NEIGHBOURS = 4  # for each suggestion
 
-def descriptions(graphs: Iterable[Graph], n: int) -> list[str]:
+
+def suggest(gallery: Gallery, screen: Screen, hits: Sequence[Hit], among: Rows | None, n: int) -> list[str]:
+    """Up to n requests that have an answer from this screen. `hits` are those of the turn that led to it."""
+    if gallery.about.get("drawn") == "shapes":
+        return shape_suggestions.suggest(screen.graph)[:n]
+    if not screen.graph.objects:
+        rows = np.arange(len(gallery)) if among is None else among
+        return _descriptions((gallery[gallery.ids[row]] for row in rows[:: len(rows) // (2 * n + 1) + 1]), n)
+    kinds: dict[str, dict[str, None]] = {kind: {} for kind in ("replace", "add", "remove", "colour")}
+    for hit in _neighbours(gallery, screen, hits, among, n):
+        for kind, request in _differences(screen.graph, hit, screen.wanted.about_things):
+            kinds[kind][request] = None
+    return [request for request in chain.from_iterable(zip_longest(*kinds.values())) if request][:n]
+
+
+def _neighbours(gallery: Gallery, screen: Screen, hits: Sequence[Hit], among: Rows | None, n: int) -> list[Hit]:
+    """Pictures that are like the one on screen and meet the wishes as well as any, the nearest first.
+
+    Among photos they are taken from the hits, which also fit the user's words. That saves a search of the gallery.
+    """
+    barred, wishes = {*screen.seen, *screen.wanted.rejected}, screen.wanted.about_things
+    unseen = [hit for hit in hits if hit.id not in barred and hit.id in gallery]
+    if gallery.looks is not None and len(fitting := _missing_least(unseen)) >= max(n, 1):
+        among, wishes = np.sort([gallery.row(hit.id) for hit in fitting]), ()
+    query = Query(_loosened(screen.graph), wishes, screen.look)
+    return _missing_least(searcher_of(gallery).search(query, _NEIGHBOURS * n, among=among, without=barred, varied=True))
+
+
+def _missing_least(hits: Sequence[Hit]) -> list[Hit]:
+    """The hits that miss no more wishes than the first."""
+    return [hit for hit in hits if len(hit.missed) <= len(hits[0].missed)]
+
+
+def _descriptions(graphs: Iterable[Graph], n: int) -> list[str]:
     """First requests: what the subject of each graph does, or else what it is."""
     found: dict[str, None] = {}
     for graph in graphs:
@@ -26,27 +67,16 @@ def descriptions(graphs: Iterable[Graph], n: int) -> list[str]:
     return list(found)[:n]
 
 
-def loosened(graph: Graph) -> Graph:
+def _loosened(graph: Graph) -> Graph:
     """The graph under a broader name for its subject, so that its neighbours include some with another subject."""
     names = lexicon.names()
-    if not graph.objects:
-        return graph
     subject = graph.by_id()[graph.relations[0].subject] if graph.relations else graph.objects[0]
     broader = replace(subject, name=[*names.parents.get(names.canonical(subject.name), []), subject.name][0])
     return Graph(tuple(broader if item is subject else item for item in graph.objects), graph.relations)
 
 
-def suggest(graph: Graph, neighbours: Sequence[Hit], n: int, wishes: Sequence[Wish] = ()) -> list[str]:
-    """The nearest neighbours' differences, taking each kind of request in turn. None of them undoes a wish."""
-    kinds: dict[str, dict[str, None]] = {kind: {} for kind in ("replace", "add", "remove", "colour")}
-    for hit in neighbours:
-        if len(hit.missed) <= len(neighbours[0].missed):
-            for kind, request in _differences(graph, hit, wishes):
-                kinds[kind][request] = None
-    return [request for request in chain.from_iterable(zip_longest(*kinds.values())) if request][:n]
-
-
 def _differences(graph: Graph, hit: Hit, wishes: Sequence[Wish]) -> Iterator[tuple[str, str]]:
+    """The kind and the words of each request that leads from the graph towards a hit, and undoes no wish."""
     theirs, wished = hit.graph.by_id(), [name for wish in wishes if not wish.absent for name in (wish.name, wish.other)]
     coloured = {wish.objects for wish in wishes if "colour" in map(kind_of, wish.attributes)}
     for item in filter(_is_worth_naming, graph.objects):

@@ -25,14 +25,20 @@ def enter(site):
     return lambda do, **fields: site.answer(Call(token, {"do": do, **fields}))
 
 
-def test_once_an_action_has_waited_long_suggestions_give_way_to_turns(site, monkeypatch):
-    monkeypatch.setattr(turnstile, "_RECOVERY", 600)
-    monkeypatch.setattr(server, "TURNSTILE", crowded := turnstile.Turnstile(1, patience=0.5))
+def test_suggestions_give_way_only_while_turns_are_waiting(site, monkeypatch):
+    monkeypatch.setattr(server, "TURNSTILE", crowded := turnstile.Turnstile(1, patience=600))
     (do := enter(site))("start", id="2019/boy.jpg")
+
+    def wait():
+        with crowded.place():
+            pass
+
+    with ThreadPoolExecutor(1) as pool, crowded.place():
+        assert "Try" in do("suggest").regions["suggestions"]
+        pool.submit(wait)
+        wait_until(lambda: crowded.is_overloaded)
+        assert "Try" not in do("suggest").regions["suggestions"]
     assert "Try" in do("suggest").regions["suggestions"]
-    with crowded.place(), crowded.place():  # the second waits until the first has lost its place
-        pass
-    assert "Try" not in do("suggest").regions["suggestions"]
     assert "Nearest picture" in do("ask", request="girl instead of boy").regions["search"]
 
 
