@@ -27,7 +27,8 @@ def clutter(draft: Draft, dice: Dice) -> None:
         for each in draft.unnamed()
         if each.stars != NEWEST and KEPT not in (link.fate for link in draft.links_of(each))
     }
-    bystanders = _bystanders(draft, unnamed | (SETTINGS & set(map(family, draft.names()))), dice)
+    rivals = {family(each.successor) for each in draft.unnamed() if each.successor}
+    bystanders = _bystanders(draft, unnamed | rivals | (SETTINGS & set(map(family, draft.names()))), dice)
     detail = rng.choice([0, 0.2, 0.5, 0.8])
     for thing in cast + bystanders:
         if dice.chance(0.7 if thing.labels(DENIED) else detail):
