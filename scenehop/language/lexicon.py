@@ -10,7 +10,7 @@ from itertools import product
 
 from scenehop.assets import read_table
 from scenehop.graph import Graph
-from scenehop.language import class_names
+from scenehop.language import adjectives, class_names
 from scenehop.language.nouns import plural as plural
 from scenehop.language.nouns import singular as singular
 from scenehop.language.nouns import with_article as with_article
@@ -19,7 +19,7 @@ from scenehop.language.quantities import MANY as MANY
 from scenehop.language.quantities import count as count
 from scenehop.language.quantities import quantity as quantity
 from scenehop.language.tables import DERIVED, VOCABULARY, listed, table
-from scenehop.language.verbs import gerund
+from scenehop.language.verbs import gerund, gerunds, is_past
 
 OR = " or "
 SEVERAL = "several"  # the remark of a name with several senses, which its kinds do not inherit
@@ -28,6 +28,19 @@ _IMITATIONS = {"toy", "stuffed", "plush", "inflatable", "lego", "model", "origam
 _VAGUE_SETTINGS = {"indoors", "outdoors", "landscape", "event", "season", "time of day"}
 _NEGATIONS = ("no ", "not ", "non ", "without ")  # the class `no-helmet` is no helmet
 _IMITATED = {"animal", "person", "vehicle", "weapon"}
+_PORTIONS = re.compile(r"^(?:pair|piece|bit|set|item|patch)(?:e?s)? of ")  # which add nothing to a name
+_EMPTY_WORDS = {  # at the start of a predicate
+    "is", "are", "was", "were", "be", "located", "situated", "positioned", "placed", "put", "kept", "right", "just",
+    "directly", "immediately", "somewhere", "gently", "happily", "quietly", "busy",
+}  # fmt: skip
+_POSTURES = {"sitting", "standing", "lying", "resting", "perched", "parked", "hanging", "growing", "stacked"}
+_LOOSE_KINDS = {
+    "colour",
+    "mood",
+    "size",
+    "pose",
+    "action",
+}  # in which a labeller would use the plain word for a rare one
 
 
 class Words:
@@ -45,7 +58,11 @@ class Words:
         return self.canonical(label) in self._table
 
     def is_a(self, label: str, other: str) -> bool:
-        return any(self.canonical(each) in self.senses(label) for each in alternatives(other))
+        return any(self.canonical(each) in self.with_classes(self.senses(label)) for each in alternatives(other))
+
+    def with_classes(self, senses: tuple[str, ...]) -> tuple[str, ...]:
+        """A label's senses, then the looser classes that it also meets: "public transport" for a bus."""
+        return senses
 
     def rewordings(self, word: str) -> list[str]:
         """The labels that say the same as a main word in practice, though they are no kind of it: "on" for "riding"."""
@@ -63,11 +80,13 @@ class Words:
         """The main word for a label. One that the table lacks stands for itself, in lower case."""
         word = _plain(label)
         known = self.main.get(word) or self._table.main_word(word := word.replace("-", " "))
-        return known or (self._main_phrase(word) if " " in word else None) or word
+        return known or self._main_form(word) or word
 
-    def _main_phrase(self, phrase: str) -> str | None:
-        """The main word for a phrase that the table has in another form: "sleeping" for "takes a nap"."""
-        return self.main.get(gerund(phrase))
+    def _main_form(self, phrase: str) -> str | None:
+        """The main word for a verb that the table has in another form: "sleeping" for "took a nap"."""
+        if phrase in table("names").main:  # a fish is not fishing
+            return None
+        return next(filter(None, map(self._table.main_word, gerunds(phrase))), None)
 
     def _senses(self, label: str) -> tuple[str, ...]:
         """The label's main word, then every broader one, narrowest first."""
@@ -78,6 +97,8 @@ class Words:
     def _broader(self, label: str) -> frozenset[str]:
         """An unknown phrase is a kind of its longest known ending: "old racket" of a racket, "dozing on" of on."""
         head = self.canonical(label)
+        if head not in self._table and head.startswith(_NEGATIONS):
+            return frozenset()
         while head not in self._table and " " in head:
             head = self.canonical(head.partition(" ")[2])
         return self._ancestors(head)
@@ -100,6 +121,9 @@ class Names(Words):
         meant = next(sense for sense, cues in _readings()[word] if not cues or not around.isdisjoint(cues))
         return word, *(sense for sense in self.senses(meant) if sense != word)
 
+    def with_classes(self, senses: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*senses, *(each for sense in senses for each in _classes().get(sense, ()))]))
+
     def is_ambiguous(self, label: str) -> bool:
         """Whether only the things around it can tell which thing the label means."""
         return len(self.senses(label)) == 1 and self.canonical(label) in _readings()
@@ -115,12 +139,17 @@ class Names(Words):
         first, _, last = phrase.partition("-")
         if first in self.main and attributes().remark.get(attributes().main.get(last, "")) == "material":
             phrase = f"{last} {first}"  # wall-brick
-        spaced = phrase.replace("-", " ")
+        spaced = _PORTIONS.sub("", phrase.replace("-", " "))
         word = singular(spaced)
         forms = phrase, spaced, word
         common = next(filter(None, map(self.main.get, forms)), None) or self._closed_up.get(word.replace(" ", ""))
         setting = _things().get(spaced) or _things().get(re.sub(r" (day|weather)$", "", word))
-        return common or setting or self._table.main_word(word) or word
+        return common or setting or self._table.main_word(word) or self._written_apart(word) or word
+
+    def _written_apart(self, phrase: str) -> str | None:
+        """The main word for one word that is typed as two: "arm chair", but not "green house" or "a corn"."""
+        first, _, last = phrase.partition(" ")
+        return None if len(first) < 3 or first in attributes().main else self.main.get(first + last)
 
     @cached_property
     def _closed_up(self) -> dict[str, str]:
@@ -129,11 +158,14 @@ class Names(Words):
 
     def _broader(self, label: str) -> frozenset[str]:
         word, written = self.canonical(label), class_names.read(_plain(label))
-        if word not in self._table and word.startswith(_NEGATIONS):
-            return frozenset()
         senses = super()._broader(re.sub(r"(?<=[a-z]{3}) ?\d+$", "", word))  # "dog 2" is a dog
         if word not in self._table and word.partition(" ")[0] in _IMITATIONS and senses & _IMITATED:
             return self._ancestors("toy") | {self.canonical(word.partition(" ")[2])} - _IMITATED
+        if word not in self._table and " of " in word:
+            holder = super()._broader(word.partition(" of ")[0])
+            if "art" in holder:  # a statue of a horse is no horse
+                return holder
+            senses |= holder if "container" in holder else set()  # a cup of tea is both
         for other in map(self._main_word, written.words if len(written.words) > 1 else ()):
             # The rarer synonyms in a list have senses that the list does not mean: "bus, autobus, coach".
             if written.is_union or senses & self._ancestors(other):
@@ -153,6 +185,48 @@ class Names(Words):
         return kinds.union(*suiting) if self.remark.get(word) == SEVERAL or not suiting else frozenset()
 
 
+class Attributes(Words):
+    """Also reads what is built on a known word: "very big", "sadder", "plum-coloured", "made from oak", "napped"."""
+
+    def rewordings(self, word: str) -> list[str]:
+        """A rare shade, mood, size or action is also met by its plain word: "blue" for "azure" and "dusty blue"."""
+        if word in self.parents:
+            return super().rewordings(word)
+        common = [each for each in self.senses(word) if each in self.parents]
+        is_loose = common and self.remark[common[0]] in _LOOSE_KINDS and " and " not in word
+        return [common[0], *super().rewordings(common[0])] if is_loose else []
+
+    def _canonical(self, label: str) -> str:
+        word = _plain(label).replace("-", " ")
+        if _plain(label) not in self.main and word not in self.main and (plainer := self._plainer(word)):
+            return plainer
+        return super()._canonical(label)
+
+    def _plainer(self, word: str) -> str | None:
+        """The main word that a wording is built on."""
+        if (word := adjectives.american(word)) in self.main:
+            return self.main[word]
+        if (bare := adjectives.bare(word)) != word and (word not in self._table or self.knows(bare)):
+            return self.canonical(bare)
+        if covering := adjectives.covering(word):
+            return attribute_of(covering) or self.main.get(f"{covering} covered")
+        if word in self._table or word in table("names").main:
+            return None
+        graded = filter(None, map(self.main.get, adjectives.ungraded(word)))
+        return next((each for each in graded if not each.endswith("ing") and self.remark[each] != "material"), None)
+
+    def _main_form(self, phrase: str) -> str | None:
+        """A past form of a verb that takes an object is a passive: a chewed shoe is not eating."""
+        is_passive = " " not in phrase and is_past(phrase) and predicates().knows(phrase)
+        return None if is_passive else super()._main_form(phrase)
+
+    def _broader(self, label: str) -> frozenset[str]:
+        """What is "red and white" is both."""
+        word = self.canonical(label)
+        parts = [word] if word in self._table else word.split(" and ")
+        return frozenset().union(*map(super()._broader, parts))
+
+
 class Predicates(Words):
     """Each one's remark is its converse, if it has one. A converse may have alternatives: "under or wearing"."""
 
@@ -170,18 +244,38 @@ class Predicates(Words):
         met = [*senses, *(word for word in self.parents if senses[0] in self.rewordings(word))]
         return list(dict.fromkeys(word for sense in met for word in self._met_in_reverse.get(sense, ())))
 
-    def _main_phrase(self, phrase: str) -> str | None:
-        """Also rewords a verb and its preposition apart: "sleeping under" for "dozing off beneath"."""
-        if known := super()._main_phrase(phrase):
+    def rewordings(self, word: str) -> list[str]:
+        """A posture with a preposition needs no row to be met by the preposition: "lying behind" by "behind"."""
+        verb, _, place = word.partition(" ")
+        if word not in self.parents and verb in _POSTURES and place in self.parents:
+            return [place, *super().rewordings(place)]
+        return super().rewordings(word)
+
+    def _main_form(self, phrase: str) -> str | None:
+        """Also rewords a verb and its preposition apart: "sleeping under" for "dozed off beneath"."""
+        first, _, rest = phrase.partition(" ")
+        if phrase.endswith(" by") and is_past(phrase.split()[-2]):  # a passive, which `active` reads
+            return None
+        if rest and first in _EMPTY_WORDS:
+            return self.canonical(rest)
+        if known := super()._main_form(phrase):
             return known
-        words = phrase.split()
+        words, joined = phrase.split(), []
         for cut in range(1, len(words)):
             verb, place = " ".join(words[:cut]), " ".join(words[cut:])
-            verbs = attributes().senses(verb if attributes().knows(verb) else gerund(verb))
-            for each in product(verbs, (place, self.main.get(place, place))):
-                if each[0].endswith("ing") and (known := self.main.get(" ".join(each))):
+            verbs = [each for each in self._verbs(verb) if each.endswith("ing") or each in _POSTURES]
+            places = place, self.main.get(place, place)
+            for each in product(verbs, (*places, *["on"] * (places[-1] == "on top of"))):
+                if known := self.main.get(" ".join(each)):
                     return known
-        return None
+            if verbs and place in self.main and verbs[0] in attributes().parents:
+                joined.append(f"{verbs[0]} {self.main[place]}")
+        return joined[0] if joined else None
+
+    def _verbs(self, verb: str) -> tuple[str, ...]:
+        """The senses of a verb in any form, as an attribute."""
+        forms = (each for each in (*gerunds(verb), verb) if attributes().knows(each))
+        return attributes().senses(next(forms, gerund(verb)))
 
     @cached_property
     def _met_in_reverse(self) -> dict[str, list[str]]:
@@ -198,9 +292,9 @@ def names() -> Names:
 
 
 @cache
-def attributes() -> Words:
+def attributes() -> Attributes:
     """Each one's remark is its kind: colour, pose, …"""
-    return Words("attributes")
+    return Attributes("attributes")
 
 
 @cache
@@ -218,6 +312,16 @@ def _readings() -> dict[str, list[tuple[str, list[str]]]]:
     for word, sense, *cues in read_table(VOCABULARY / "ambiguous.tsv"):
         readings.setdefault(word, []).append((sense, listed("".join(cues))))
     return readings
+
+
+@cache
+def _classes() -> dict[str, list[str]]:
+    """For each name, the classes that it and its kinds belong to."""
+    classes: dict[str, list[str]] = {}
+    for name, members in read_table(VOCABULARY / "classes.tsv"):
+        for member in listed(members):
+            classes.setdefault(member, []).append(name)
+    return classes
 
 
 @cache
@@ -252,6 +356,33 @@ def _noun_attributes() -> dict[str, str]:
     return {noun: attribute.removeprefix("-") for attribute, nouns in rows for noun in listed(nouns)}
 
 
+def definition(name: str) -> tuple[str, tuple[str, ...]] | None:
+    """The plainer name and the attributes that say the same as a name: ("rock", ("large",)) for "boulder"."""
+    return _definitions().get(names().canonical(name))
+
+
+@cache
+def _definitions() -> dict[str, tuple[str, tuple[str, ...]]]:
+    rows = read_table(VOCABULARY / "definitions.tsv")
+    return {name: (plain, tuple(listed(qualities))) for plain, qualities, defined in rows for name in listed(defined)}
+
+
+def feature_of(attribute: str) -> str:
+    """The thing that one has by having an attribute: "beard" for "bearded". Empty if there is none."""
+    return _features().get(attributes().canonical(attribute), "")
+
+
+def attribute_with(feature: str) -> str:
+    """The attribute of whatever has a thing: "bearded" for "a beard" or "goatee". Empty if there is none."""
+    having = {thing: attribute for attribute, thing in _features().items()}
+    return next((having[each] for each in names().senses(feature) if each in having), "")
+
+
+@cache
+def _features() -> dict[str, str]:
+    return {row[0]: row[1] for row in read_table(VOCABULARY / "features.tsv")}
+
+
 def setting_kind(label: str) -> str:
     """Which exclusive kind of setting a name or adjective is: "time of day", "season", "weather", "place" or "".
 
@@ -281,10 +412,18 @@ def split(phrase: str) -> tuple[str, tuple[str, ...]]:
         and words[start + 1] != OR.strip()
         and names().canonical(" ".join(words[start:])) not in names().parents
     ):
-        if attributes().canonical(words[start]) not in attributes().parents and not quantity(words[start]):
+        if not _describes(words[start]) and not quantity(words[start]):
             break
         start += 1
     return singular(" ".join(words[start:])), tuple(words[:start])
+
+
+def _describes(word: str) -> bool:
+    """Whether a word before a name is a common attribute: not in "crash helmet" or "salmon roll"."""
+    main = attributes().canonical(word)
+    if word != main and word in names().main and attributes().remark.get(main) == "colour":
+        return False
+    return main in attributes().parents and (word in attributes().main or not main.endswith("ing"))
 
 
 def is_a(name: str, other: str) -> bool:
@@ -293,7 +432,7 @@ def is_a(name: str, other: str) -> bool:
 
 def how_many(graph: Graph, name: str) -> int:
     wanted, labels = {*map(names().canonical, alternatives(name))}, [item.name for item in graph.objects]
-    found = (item for item in graph.objects if not wanted.isdisjoint(names().among(item.name, labels)))
+    found = (each for each in graph.objects if wanted & {*names().with_classes(names().among(each.name, labels))})
     return sum(max([1, *map(count, item.attributes)]) for item in found)
 
 
