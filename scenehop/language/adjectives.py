@@ -7,9 +7,9 @@ _DEGREE = (
     "|mostly|mainly|slightly|somewhat|a bit|a little|kind of|sort of|kinda|visibly|clearly|obviously|freshly|heavily"
 )
 _BEFORE = re.compile(
-    rf"^(?:{_DEGREE}|is|are|feeling|made (?:of|from|out of)|built (?:of|from)|colored) (?!(?:of|in)\b)"
+    rf"^(?:{_DEGREE}|is|are|feeling|looks|seems|made (?:of|from|out of)|built (?:of|from)|colored) (?!(?:of|in)\b)"
 )
-_AFTER = re.compile(r" (?:colored|color|in color|hued|toned|tinted|looking|sized?|ish)$")
+_AFTER = re.compile(r" (?:colored|color|in color|hued|toned|tinted|looking|sized?|shaped|ish)$")
 
 
 def american(phrase: str) -> str:

@@ -19,7 +19,7 @@ from scenehop.language.quantities import MANY as MANY
 from scenehop.language.quantities import count as count
 from scenehop.language.quantities import quantity as quantity
 from scenehop.language.tables import DERIVED, VOCABULARY, listed, table
-from scenehop.language.verbs import gerund, gerunds, is_past
+from scenehop.language.verbs import gerund, gerunds, is_past, without_adverbs
 
 OR = " or "
 SEVERAL = "several"  # the remark of a name with several senses, which its kinds do not inherit
@@ -33,6 +33,7 @@ _EMPTY_WORDS = {  # at the start of a predicate
     "is", "are", "was", "were", "be", "located", "situated", "positioned", "placed", "put", "kept", "right", "just",
     "directly", "immediately", "somewhere", "gently", "happily", "quietly", "busy",
 }  # fmt: skip
+_DIRECTION = re.compile(r" (?:along|around|about|away|by|past|up|down|off|out|high|low|overhead|still|wild|alone)$")
 _POSTURES = {"sitting", "standing", "lying", "resting", "perched", "parked", "hanging", "growing", "stacked"}
 _LOOSE_KINDS = {
     "colour",
@@ -193,7 +194,8 @@ class Attributes(Words):
         if word in self.parents:
             return super().rewordings(word)
         common = [each for each in self.senses(word) if each in self.parents]
-        is_loose = common and self.remark[common[0]] in _LOOSE_KINDS and " and " not in word
+        kinds = _LOOSE_KINDS if word in self._table else {"colour"}
+        is_loose = common and self.remark[common[0]] in kinds and " and " not in word
         return [common[0], *super().rewordings(common[0])] if is_loose else []
 
     def _canonical(self, label: str) -> str:
@@ -218,11 +220,24 @@ class Attributes(Words):
     def _main_form(self, phrase: str) -> str | None:
         """A past form of a verb that takes an object is a passive: a chewed shoe is not eating."""
         is_passive = " " not in phrase and is_past(phrase) and predicates().knows(phrase)
-        return None if is_passive else super()._main_form(phrase)
+        if is_passive:
+            return None
+        if known := super()._main_form(phrase):
+            return known
+        plainer = _DIRECTION.sub("", without_adverbs(phrase))  # "strolling along slowly"
+        return self._doing(plainer) if plainer != phrase else None
+
+    def _doing(self, verb: str) -> str | None:
+        """The main word for a verb in any form, if it is a common pose, action or mood."""
+        main = self.main.get(verb) or self.main.get(gerund(verb), "")
+        return main if main.endswith("ing") and self.remark[main] in ("pose", "action", "mood") else None
 
     def _broader(self, label: str) -> frozenset[str]:
-        """What is "red and white" is both."""
+        """What is "red and white" is both, and whoever is "playing golf" is playing."""
         word = self.canonical(label)
+        verb, _, rest = word.partition(" ")
+        if word not in self._table and verb.endswith("ing") and rest and " and " not in word and self._doing(verb):
+            return self._ancestors(self.canonical(verb))
         parts = [word] if word in self._table else word.split(" and ")
         return frozenset().union(*map(super()._broader, parts))
 
@@ -236,8 +251,8 @@ class Predicates(Words):
             return ""
         if (known := self.canonical(passive[0][passive.start(1) :])) in self.parents:
             return self.remark[known] if known.endswith(" by") and not has_alternatives(self.remark[known]) else ""
-        verb = re.sub("i?ed$", lambda ending: "ying" if ending[0] == "ied" else "ing", passive[1])
-        return verb if verb != passive[1] and self.knows(verb) and not attributes().knows(passive[1]) else ""
+        verb = gerund(passive[1])  # one that takes no object is followed by a place: "stopped by"
+        return verb if _is_passive(passive[0]) and self.knows(verb) else ""
 
     def converses(self, senses: Sequence[str]) -> list[str]:
         """The predicates that a label with these senses meets when its ends are exchanged."""
@@ -254,8 +269,10 @@ class Predicates(Words):
     def _main_form(self, phrase: str) -> str | None:
         """Also rewords a verb and its preposition apart: "sleeping under" for "dozed off beneath"."""
         first, _, rest = phrase.partition(" ")
-        if phrase.endswith(" by") and is_past(phrase.split()[-2]):  # a passive, which `active` reads
+        if _is_passive(phrase):  # which `active` reads
             return None
+        if (plainer := re.sub(r" right(?= (?!of))| away(?= (?:at|on|to)$)", "", without_adverbs(phrase))) != phrase:
+            return self.canonical(plainer) if self.knows(plainer) or plainer.count(" ") else None
         if rest and first in _EMPTY_WORDS:
             return self.canonical(rest)
         if known := super()._main_form(phrase):
@@ -271,6 +288,11 @@ class Predicates(Words):
             if verbs and place in self.main and verbs[0] in attributes().parents:
                 joined.append(f"{verbs[0]} {self.main[place]}")
         return joined[0] if joined else None
+
+    def _broader(self, label: str) -> frozenset[str]:
+        """What is "watched by" a cat need not be by it."""
+        word = self.canonical(label)
+        return frozenset() if word not in self._table and _is_passive(word) else super()._broader(label)
 
     def _verbs(self, verb: str) -> tuple[str, ...]:
         """The senses of a verb in any form, as an attribute."""
@@ -300,6 +322,13 @@ def attributes() -> Attributes:
 @cache
 def predicates() -> Predicates:
     return Predicates("relations")
+
+
+def _is_passive(phrase: str) -> bool:
+    verb = phrase.removesuffix(" by").rpartition(" ")[2]
+    return (
+        phrase.endswith(" by") and is_past(verb) and attributes().remark.get(attributes().main.get(verb, "")) != "pose"
+    )
 
 
 def _plain(label: str) -> str:

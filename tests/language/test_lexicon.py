@@ -7,6 +7,7 @@ from scenehop.graph import Graph, Object
 from scenehop.language import lexicon
 from scenehop.language.spelling import respell
 from scenehop.language.tables import DERIVED, VOCABULARY, listed
+from scenehop.language.verbs import gerund
 
 
 @pytest.mark.parametrize(
@@ -219,3 +220,12 @@ def test_a_plural_that_names_another_thing_is_left_to_it():
     assert [*map(lexicon.singular, ["cola", "vases", "syringes", "horseshoes", "firemen"])] == [
         "cola", "vase", "syringe", "horseshoe", "fireman",
     ]  # fmt: skip
+
+
+def test_a_verb_has_its_ing_form_from_any_tense():
+    forms = {
+        "threw": "throwing", "caught": "catching", "stood behind": "standing behind", "climbed": "climbing",
+        "carried": "carrying", "tied": "tying", "skied": "skiing", "hopped": "hopping", "chased": "chasing",
+        "feed": "feeding", "shed": "shedding", "sits on": "sitting on",
+    }  # fmt: skip
+    assert {each: gerund(each) for each in forms} == forms
