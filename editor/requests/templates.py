@@ -1,7 +1,7 @@
 """Requests made from the templates in assets/editor/requests, which are written like this:
 
     @colour red | blue | {dark|light} green      a list; `<animal` stands for the lexicon's kinds of animal,
-                                                 `<<pose` for its attributes of that kind, and `<*` for all its names
+                                                 `<<pose` for its attributes of that kind, `<*` and `<<*` for all
     == remove 3 :: -$thing                       a kind of request, its weight, and its draft
     {drop|lose} the $thing                       one wording of that draft
     no $thing.s :: !$thing                       a wording with a draft of its own
@@ -25,7 +25,7 @@ from scenehop.assets import ASSETS
 from scenehop.editor.requests.draft import Draft
 from scenehop.editor.requests.phrasebook import Phrasebook
 from scenehop.language import lexicon
-from scenehop.language.words import gerund, plural, singular, spelled
+from scenehop.language.words import gerund, is_verb, plural, singular, spelled
 
 FOLDER = ASSETS / "editor" / "requests"
 
@@ -128,6 +128,9 @@ def singular_names() -> list[str]:
 
 
 def _entries(entry: str) -> list[str]:
+    if entry == "<<*":
+        words = (word for word in lexicon.attributes().main if word.isalpha() and not word.endswith(("s", "er", "est")))
+        return [word for word in words if not (lexicon.thing_of(word) or is_verb(word))]
     if entry.startswith("<<"):
         return [
             word
