@@ -32,7 +32,7 @@ class Labels:
     ) -> None:
         """`settled` gives the senses that ambiguous labels have in this gallery."""
         self.words = words
-        self.senses = [(settled or {}).get(label) or self.senses_of(label) for label in labels]
+        self.senses = [words.with_classes((settled or {}).get(label) or self.senses_of(label)) for label in labels]
         self.uses = np.bincount(uses, minlength=len(labels))
         self.kinds: dict[str, list[int]] = defaultdict(list)  # the labels that are the word or a kind of it
         self.equals: dict[str, list[int]] = defaultdict(list)

@@ -38,7 +38,7 @@ def meaning(phrase: str, plain: bool = False) -> Meaning:
     if plain:
         return Meaning(frozenset(own), frozenset(), stems(phrase), "", "")
     tables = lexicon.names(), lexicon.attributes(), lexicon.predicates()
-    senses = [table.senses(phrase) for table in tables]
+    senses = [table.with_classes(table.senses(phrase)) for table in tables]
     same = frozenset(own | {each[0] for each in senses})
     broader = frozenset(word for each in senses for word in each[1:]) - same
     gender = _PRONOUNS.get(phrase) or next((each for each in ("male", "female") if each in senses[0]), "")
