@@ -30,10 +30,11 @@ _NEGATIONS = ("no ", "not ", "non ", "without ")  # the class `no-helmet` is no 
 _IMITATED = {"animal", "person", "vehicle", "weapon"}
 _PORTIONS = re.compile(r"^(?:pair|piece|bit|set|item|patch)(?:e?s)? of ")  # which add nothing to a name
 _EMPTY_WORDS = {  # at the start of a predicate
-    "is", "are", "was", "were", "be", "located", "situated", "positioned", "placed", "put", "kept", "right", "just",
-    "directly", "immediately", "somewhere", "gently", "happily", "quietly", "busy",
+    "is", "are", "was", "were", "be", "being", "located", "situated", "positioned", "placed", "put", "kept",
+    "right", "just", "directly", "immediately", "somewhere", "gently", "happily", "quietly", "busy",
 }  # fmt: skip
 _DIRECTION = re.compile(r" (?:along|around|about|away|by|past|up|down|off|out|high|low|overhead|still|wild|alone)$")
+_BY_A_PLACE = {"drove", "flew", "gathered", "jumped", "passed", "played", "raced", "rode", "rolled", "walked"}
 _POSTURES = {"sitting", "standing", "lying", "resting", "perched", "parked", "hanging", "growing", "stacked"}
 _LOOSE_KINDS = {
     "colour",
@@ -85,7 +86,7 @@ class Words:
 
     def _main_form(self, phrase: str) -> str | None:
         """The main word for a verb that the table has in another form: "sleeping" for "took a nap"."""
-        if phrase in table("names").main:  # a fish is not fishing
+        if singular(phrase) in table("names").main:  # ducks are not ducking
             return None
         return next(filter(None, map(self._table.main_word, gerunds(phrase))), None)
 
@@ -212,7 +213,9 @@ class Attributes(Words):
             return self.canonical(bare)
         if covering := adjectives.covering(word):
             return attribute_of(covering) or self.main.get(f"{covering} covered")
-        if word in self._table or word in table("names").main:
+        if self.remark.get(mood := self.main.get(word.removeprefix("looking "), "")) == "mood":
+            return mood
+        if word in self._table or word in table("names"):
             return None
         graded = filter(None, map(self.main.get, adjectives.ungraded(word)))
         return next((each for each in graded if not each.endswith("ing") and self.remark[each] != "material"), None)
@@ -220,9 +223,9 @@ class Attributes(Words):
     def _main_form(self, phrase: str) -> str | None:
         """A past form of a verb that takes an object is a passive: a chewed shoe is not eating."""
         is_passive = " " not in phrase and is_past(phrase) and predicates().knows(phrase)
-        if is_passive:
+        if is_passive or phrase == "down" or singular(phrase) in table("names"):
             return None
-        if known := super()._main_form(phrase):
+        if (known := super()._main_form(phrase)) and (" " in phrase or known.endswith("ing")):
             return known
         plainer = _DIRECTION.sub("", without_adverbs(phrase))  # "strolling along slowly"
         return self._doing(plainer) if plainer != phrase else None
@@ -251,8 +254,7 @@ class Predicates(Words):
             return ""
         if (known := self.canonical(passive[0][passive.start(1) :])) in self.parents:
             return self.remark[known] if known.endswith(" by") and not has_alternatives(self.remark[known]) else ""
-        verb = gerund(passive[1])  # one that takes no object is followed by a place: "stopped by"
-        return verb if _is_passive(passive[0]) and self.knows(verb) else ""
+        return gerund(passive[1]) if _is_passive(passive[0]) else ""
 
     def converses(self, senses: Sequence[str]) -> list[str]:
         """The predicates that a label with these senses meets when its ends are exchanged."""
@@ -269,7 +271,7 @@ class Predicates(Words):
     def _main_form(self, phrase: str) -> str | None:
         """Also rewords a verb and its preposition apart: "sleeping under" for "dozed off beneath"."""
         first, _, rest = phrase.partition(" ")
-        if _is_passive(phrase):  # which `active` reads
+        if _is_passive(phrase) and first not in ("is", "are", "was", "were", "being"):  # which `active` reads
             return None
         if (plainer := re.sub(r" right(?= (?!of))| away(?= (?:at|on|to)$)", "", without_adverbs(phrase))) != phrase:
             return self.canonical(plainer) if self.knows(plainer) or plainer.count(" ") else None
@@ -325,10 +327,10 @@ def predicates() -> Predicates:
 
 
 def _is_passive(phrase: str) -> bool:
+    """Whether "by" names who does a thing, as in "watched by", and no place, as in "stopped by" or "flew by"."""
     verb = phrase.removesuffix(" by").rpartition(" ")[2]
-    return (
-        phrase.endswith(" by") and is_past(verb) and attributes().remark.get(attributes().main.get(verb, "")) != "pose"
-    )
+    takes_an_object = gerund(verb) in table("relations") and verb not in _BY_A_PLACE
+    return phrase.endswith(" by") and takes_an_object and (is_past(verb) or verb in ("hit", "cut", "read"))
 
 
 def _plain(label: str) -> str:

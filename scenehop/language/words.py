@@ -8,6 +8,7 @@ from scenehop.language.nouns import irregular_singular
 from scenehop.language.nouns import plural as plural
 from scenehop.language.nouns import singular as singular
 from scenehop.language.verbs import gerund as gerund
+from scenehop.language.verbs import is_past
 
 NUMBERS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 WORD = re.compile(r"\w+|[^\w\s]")
@@ -55,8 +56,8 @@ def _verbs() -> frozenset[str]:
 
 
 def is_verb(word: str) -> bool:
-    """Whether the lexicon knows the word's -ing form."""
-    return gerund(word) in _verbs() and word not in ("have", "has")
+    """Whether the lexicon knows the word's -ing form. Not for a past form, which may be a passive: "covered in"."""
+    return gerund(word) in _verbs() and word not in ("have", "has") and not is_past(word)
 
 
 def spelled(number: str) -> str:

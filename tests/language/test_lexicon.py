@@ -8,6 +8,7 @@ from scenehop.language import lexicon
 from scenehop.language.spelling import respell
 from scenehop.language.tables import DERIVED, VOCABULARY, listed
 from scenehop.language.verbs import gerund
+from scenehop.language.words import is_verb
 
 
 @pytest.mark.parametrize(
@@ -229,3 +230,109 @@ def test_a_verb_has_its_ing_form_from_any_tense():
         "feed": "feeding", "shed": "shedding", "sits on": "sitting on",
     }  # fmt: skip
     assert {each: gerund(each) for each in forms} == forms
+
+
+def meets(words, label, wished):
+    return words.is_a(label, wished) or words.canonical(label) in words.rewordings(words.canonical(wished))
+
+
+@pytest.mark.parametrize(
+    ("label", "met", "not_met"),
+    [
+        ("large", "very big, really huge, biggish, giant-sized", "not big"),
+        ("muddy", "muddier, mud-caked, coated with mud, dirty", "rusty"),
+        ("gray", "grey-coloured, greyer, grey in colour, dusty grey", "gray and white"),
+        ("brown", "coffee-coloured, chocolate coloured", "coffee"),
+        ("wooden", "made from wood, made out of timber", "made from steel"),
+        ("happy", "looking cheerful, happy-looking", "not happy, looking"),
+        ("walking", "strolled, wandering about, ambling along slowly", "walking backwards"),
+        ("red and white", "red, white", "blue"),
+        ("not happy", "not happy", "happy"),
+        ("playing frisbee", "playing", "playing chess"),
+        ("flying off", "flying", "off"),
+        ("chewed", "bitten", "eating"),
+        ("crouching", "ducked", "ducks"),
+    ],
+)
+def test_an_attribute_is_read_by_the_plain_word_in_it(label, met, not_met):
+    assert [each for each in met.split(", ") if not meets(lexicon.attributes(), label, each)] == []
+    assert [each for each in not_met.split(", ") if meets(lexicon.attributes(), label, each)] == []
+
+
+@pytest.mark.parametrize(
+    ("label", "met", "not_met"),
+    [
+        ("looking at", "stared at, is watching, staring intently at, looking right at", "watched by"),
+        ("kneeling beside", "knelt next to, next to", "sitting next to"),
+        ("behind", "located behind, lying behind, just behind", "dancing behind"),
+        ("watched by", "watched by", "next to"),
+        ("docked by", "next to", "behind"),
+    ],
+)
+def test_a_predicate_is_read_in_any_tense_and_without_its_adverbs(label, met, not_met):
+    assert [each for each in met.split(", ") if not meets(lexicon.predicates(), label, each)] == []
+    assert not meets(lexicon.predicates(), label, not_met)
+
+
+def test_by_names_the_doer_only_after_a_verb_that_takes_an_object():
+    active = {"eaten by": "eating", "being fed by": "feeding", "hit by": "hitting", "stopped by": "", "flew by": ""}
+    assert {each: lexicon.predicates().active(each) for each in active} == active
+
+
+def test_mutual_relations_hold_in_either_direction():
+    words = lexicon.predicates()
+    labels = ["hugging", "kissing", "chatting with", "wrestling", "beside", "arguing with", "chasing", "feeding"]
+    mutual = [each for each in labels if words.canonical(each) in words.converses(words.senses(each))]
+    assert mutual == labels[:-2]
+
+
+@pytest.mark.parametrize(
+    ("name", "members", "others"),
+    [
+        ("public transit", "school bus, tram, subway", "car"),
+        ("creepy crawlies", "tarantula, ladybird, snail", "sparrow"),
+        ("kitchen appliances", "fridge, toaster oven", "washing machine"),
+        ("glasses", "specs, pair of sunglasses", "wine glasses"),
+        ("cup", "cup of tea", "slice of cake"),
+        ("horse", "gee gee", "statue of a horse, rocking horse"),
+        ("armchair", "arm chair", "arm"),
+        ("greenhouse", "glasshouse", "green house"),
+    ],
+)
+def test_a_name_is_met_by_its_members_and_wordings(name, members, others):
+    assert [each for each in members.split(", ") if not lexicon.is_a(each, name)] == []
+    assert [each for each in others.split(", ") if lexicon.is_a(each, name)] == []
+
+
+def test_a_class_is_counted_but_is_no_broader_word():
+    assert lexicon.how_many(Graph((Object(0, "bus"), Object(1, "tram"), Object(2, "car"))), "public transport") == 2
+    assert "public transport" not in lexicon.names().senses("bus")  # the photo parser's version depends on those
+
+
+def test_the_side_tables_use_main_words():
+    tables = {name: read_table(VOCABULARY / f"{name}.tsv") for name in ("classes", "definitions", "features")}
+    names = [each for row in (*tables["classes"], *tables["definitions"]) for each in (row[0], *listed(row[-1]))]
+    names += [row[1] for row in tables["features"]]
+    attributes = [each for row in tables["definitions"] for each in listed(row[1])]
+    attributes += [row[0] for row in tables["features"]]
+    assert [each for each in names if lexicon.names()._table.main_word(each) != each] == []
+    assert [each for each in attributes if each not in lexicon.attributes().parents] == []
+
+
+def test_a_name_may_be_a_plainer_one_with_attributes():
+    assert [*map(lexicon.definition, ["pensioners", "boulder", "dog"])] == [
+        ("person", ("old",)), ("rock", ("large",)), None,
+    ]  # fmt: skip
+
+
+def test_an_attribute_may_mean_having_a_thing():
+    assert [*map(lexicon.feature_of, ["beardy", "moustached", "red"])] == ["beard", "mustache", ""]
+    assert [*map(lexicon.attribute_with, ["goatee", "specs", "ball"])] == ["bearded", "bespectacled", ""]
+
+
+def test_a_noun_or_a_bare_verb_before_a_name_stays_in_it():
+    assert [lexicon.split(each)[1] for each in ("salmon roll", "crash mat", "blonde woman")] == [(), (), ("blonde",)]
+
+
+def test_a_past_form_is_not_taken_for_a_verb_to_put_in_ing():
+    assert [*map(is_verb, ["covers", "covered", "held"])] == [True, False, False]
