@@ -11,6 +11,7 @@ from scenehop.app.actions import Action
 from scenehop.app.narrowing import facets
 from scenehop.app.pictures import Pictures
 from scenehop.app.source import error_message
+from scenehop.app.turnstile import TURNSTILE
 from scenehop.app.visit import Visit
 from scenehop.models.pretrained import best_device
 
@@ -36,9 +37,11 @@ class Display:
         side = Markup() if session.turns else self._welcome()
         return render.hits(session, replace(self._options, side=side, beside=self._beside()))
 
-    def suggestions(self, *, may_search: bool = True) -> dict[str, str]:
-        """Draws the other readings, and with `may_search` the requests to try and the question."""
-        options = self._options if may_search else replace(self._options, suggestions=False, questions=False)
+    def suggestions(self) -> dict[str, str]:
+        """Draws the other readings. Unless turns are waiting, it also searches for requests to try and a question."""
+        options = self._options
+        if TURNSTILE.is_overloaded:
+            options = replace(options, suggestions=False, questions=False)
         return render.suggestions(self.visit.session, options)
 
     def status(self) -> dict[str, str]:
@@ -67,12 +70,12 @@ class Display:
         return render.whole_graph(session, action)
 
     def _prefetch(self) -> None:
-        """Has the first pictures decoded while the HTML is made and sent."""
+        """Has the first pictures decoded while the HTML is made and sent. Turns that wait come before the grid."""
         session = self.visit.session
         if session.screen.picture is not None:
             self.pictures.prefetch(session.gallery, session.screen.picture, render.MEDIUM)
         for id in self.visit.hits[: render.FIRST_ROW]:
-            if id != session.screen.picture:
+            if id != session.screen.picture and not TURNSTILE.is_overloaded:
                 self.pictures.prefetch(session.gallery, id, render.SMALL)
 
     @cached_property

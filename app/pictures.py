@@ -16,7 +16,8 @@ from starlette.routing import Route
 
 from scenehop import Gallery, ScenehopError
 from scenehop.app import thumbnails
-from scenehop.app.render import FULL, LARGE, MEDIUM, SMALL
+from scenehop.app.render import FIRST_ROW, FULL, LARGE, MEDIUM, SMALL
+from scenehop.app.thumbnails import Copies
 
 HEADERS = {
     "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:",
@@ -28,6 +29,7 @@ _SIZES = {str(size): size for size in (SMALL, MEDIUM, LARGE, FULL)}
 _REMEMBERED = 16 * 2**20  # bytes of the pictures last sent
 _NICE = 5  # a thumbnail that someone waits for gets a third of the share of a turn
 _DECODERS = min(os.cpu_count() or 1, 4)  # at once, as a large photo takes much memory
+_AT_ONCE = FIRST_ROW + 1  # photos that one screen may wait for; no more than these are prefetched at a time
 
 
 class Pictures:
@@ -45,10 +47,9 @@ class Pictures:
             lambda name, id, size, version: self.encoded(name, id, size)
         )
         # A grid of large photos that have no copies yet is seconds of work, which must hold up no turn.
-        self._makers = {
-            MEDIUM: ThreadPoolExecutor(_DECODERS, "previews"),
-            SMALL: ThreadPoolExecutor(_DECODERS, "thumbnails", thumbnails.lower_priority, (_NICE,)),
-        }
+        self._later = ThreadPoolExecutor(_DECODERS, "thumbnails", thumbnails.lower_priority, (_NICE,))
+        self._at_once = ThreadPoolExecutor(_AT_ONCE, "previews")
+        self._urgent: dict[thumbnails.Original, Future[Copies]] = {}  # the unfinished jobs of `_at_once`
 
     def addresses(self, name: str, gallery: Gallery) -> Callable[[str, int], str]:
         """Makes the function that gives a picture's address, from its id and size."""
@@ -73,17 +74,25 @@ class Pictures:
             return gallery.encoded(id, size)
 
     def prefetch(self, gallery: Gallery, id: str, size: int) -> None:
-        """Starts on a large photo's copy that a browser is about to ask for."""
-        self._copy(gallery, thumbnails.original_of(gallery, id), size)
+        """Starts on a large photo's copy that the next screen waits for, ahead of the rest of the grid."""
+        if len(self._urgent) < _AT_ONCE:
+            self._copy(gallery, thumbnails.original_of(gallery, id), size, is_urgent=True)
 
-    def _copy(self, gallery: Gallery, original: thumbnails.Original | None, size: int) -> bytes | Future[bytes] | None:
+    def _copy(
+        self, gallery: Gallery, original: thumbnails.Original | None, size: int, *, is_urgent: bool = False
+    ) -> bytes | Future[Copies] | None:
         """A large photo's copy, or the job that makes it. None if no copy of that photo and size is kept."""
         if not (original and original.is_slow and size in thumbnails.SIZES):
             return None
-        stored = thumbnails.stored(gallery, original, size)
-        return stored or self._makers[size].submit(thumbnails.copy_of, gallery, original, size)
+        if found := thumbnails.stored(gallery, original, size) or self._urgent.get(original):
+            return found
+        if not (is_urgent or size == MEDIUM):
+            return self._later.submit(thumbnails.copies_of, gallery, original)
+        job = self._urgent[original] = self._at_once.submit(thumbnails.copies_of, gallery, original)
+        job.add_done_callback(lambda _: self._urgent.pop(original, None))
+        return job
 
-    def _find(self, name: str, id: str, size: int) -> tuple[bytes | Future[bytes], str]:
+    def _find(self, name: str, id: str, size: int) -> tuple[bytes | Future[Copies], str]:
         original = thumbnails.original_of(gallery := self.gallery(name), id)
         if copy := self._copy(gallery, original, size):
             return copy, thumbnails.KIND
@@ -97,7 +106,7 @@ class Pictures:
                 return PlainTextResponse("Only the owner gets a picture of that size.", 403)
             content, kind = await run_in_threadpool(self._find, name, id, size)
             if isinstance(content, Future):  # waited for here, or a crowd's thumbnails would take every thread
-                content = await asyncio.wrap_future(content)
+                content = (await asyncio.wrap_future(content))[size]
         except ScenehopError as error:
             return PlainTextResponse(str(error).encode(errors="replace"), 404)
         except (KeyError, UnicodeError):

@@ -20,15 +20,14 @@ from starlette.requests import Request
 from starlette.routing import BaseRoute
 
 from scenehop import ScenehopError
-from scenehop.app import address, guard, render
+from scenehop.app import address, guard, memory, render
 from scenehop.app.actions import Action
 from scenehop.app.actions import field as checked
-from scenehop.app.turnstile import Turnstile
+from scenehop.app.turnstile import TURNSTILE
 from scenehop.graph import GraphError
 
 THREADS = 8  # more would only share the same cores, and each holds memory
 PATIENCE = 10  # seconds after which the page says that no answer has come
-TURNSTILE = Turnstile()
 _STYLES = "base.css", "icons.css", "search.css", "hits.css", "sheets.css", "diagram.css"
 _SCRIPTS = "pointing.js", "calls.js", "asking.js", "browsing.js", "page.js"
 _QUEUE_PAUSE = 0.01  # seconds between looks at the API's queue; at Gradio's 0.001 an idle server takes 3% of a core
@@ -142,6 +141,7 @@ def launch(
     )
     page._queue.sleep_when_free = _QUEUE_PAUSE
     gc.freeze()  # or each full collection would walk all of torch and Gradio, and stall every visitor for 0.2 s
+    memory.keep_trimmed()
     return url
 
 

@@ -89,8 +89,8 @@ class Site:
         match name:
             case "status":
                 return self._answer_poll(visit, is_owner)
-            case "suggest":  # these searches give way to the turns that are waiting
-                return Reply(regions=display.suggestions(may_search=not server.TURNSTILE.is_overloaded))
+            case "suggest":
+                return Reply(regions=display.suggestions())
             case "gallery":
                 visit = _switch(visits, self._source(field(action, "name", str)))
             case "new":

@@ -12,6 +12,7 @@ import watchfiles
 
 from scenehop import Gallery, Graph, Object, ScenehopError, Session
 from scenehop.app import thumbnails
+from scenehop.app.turnstile import TURNSTILE
 from scenehop.cache import cache_folder
 from scenehop.editor.edit import Editor
 from scenehop.editor.loading import load_editor
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 LOOK_EVERY = 0.5  # seconds between two looks at the gallery's manifest
 RETRY_AFTER = 15.0  # seconds, when indexing or watching has failed
 _QUIET = 300  # milliseconds without a file event, after which a copy or a move is taken to have ended
+_GIVE_WAY = 0.1  # seconds between two looks at whether the turns have ended
 _logger = logging.getLogger(__name__)
 
 
@@ -195,6 +197,9 @@ class Source:
         prepared = None  # the version of the gallery that has all its copies
 
         def is_interrupted() -> bool:
+            """Also waits for a turn to end, since even a thread of low priority takes the GIL and the caches."""
+            while TURNSTILE.is_busy and not self._stopping.wait(_GIVE_WAY):
+                pass
             return self.is_busy or self.newest is not gallery or self._stopping.is_set()
 
         while not self._stopping.wait(LOOK_EVERY):

@@ -30,6 +30,8 @@ _SLOWER = dict.fromkeys((".heic", ".heif", ".hif", ".avif"), 20)  # times as lon
 _PREVIEWS = 20_000  # photos, the slowest, that get a preview in advance; these take about 2 GB
 _NICE = 10  # beside a busy thread, this leaves a tenth of a core
 
+Copies = dict[int, bytes]  # by size
+
 
 class Original(NamedTuple):
     """A photo's file as it is now."""
@@ -50,8 +52,8 @@ def original_of(gallery: Gallery, id: str) -> Original | None:
     return None
 
 
-def file_name(original: Original, size: int) -> str:
-    return f"{original.signature}-{size}.jpg"
+def file_name(signature: str, size: int) -> str:
+    return f"{signature}-{size}.jpg"
 
 
 def folder_of(gallery: Path) -> Path:
@@ -62,14 +64,15 @@ def folder_of(gallery: Path) -> Path:
 def stored(gallery: Gallery, original: Original, size: int) -> bytes | None:
     """Reads a copy from the cache folder, if it has been made."""
     try:
-        return (folder_of(gallery.folder) / file_name(original, size)).read_bytes()
+        return (folder_of(gallery.folder) / file_name(original.signature, size)).read_bytes()
     except OSError:
         return None
 
 
-def copy_of(gallery: Gallery, original: Original, size: int) -> bytes:
-    """Reads a copy, or else makes both of the photo's copies."""
-    return stored(gallery, original, size) or _make_both(folder_of(gallery.folder), original)[size]
+def copies_of(gallery: Gallery, original: Original) -> Copies:
+    """Reads both of a photo's copies, or else makes them."""
+    found = {size: copy for size in SIZES if (copy := stored(gallery, original, size))}
+    return found if len(found) == len(SIZES) else _make_both(folder_of(gallery.folder), original)
 
 
 def keeping_opener(gallery: Path) -> Callable[[Source, int], Photo]:
@@ -92,28 +95,41 @@ def keeping_opener(gallery: Path) -> Callable[[Source, int], Photo]:
 
 def prepare(gallery: Gallery, is_interrupted: Callable[[], bool]) -> bool:
     """Deletes the copies of photos that have changed or gone, and makes the missing ones. Says whether it finished."""
-    folder, originals = folder_of(gallery.folder), []
-    kept = {path.name for path in folder.glob("*")}
-    for id in () if gallery.scenes else gallery:
-        if is_interrupted():
-            return False
-        originals.append(original_of(gallery, id))
-    if not any(originals):  # their drive is unplugged, and will be back
-        return True
-    slow = sorted((each for each in originals if each and each.is_slow), key=lambda each: -each.cost)
-    wanted = {original: {file_name(original, size) for size in _sizes(n)} for n, original in enumerate(slow)}
-    for name in kept.difference(*wanted.values()):
-        with suppress(OSError):
-            (folder / name).unlink()
+    if (unfinished := _take_stock(gallery, is_interrupted)) is None:
+        return False
     # Only the decoding gives way. A starved thread that ran much Python would hold the GIL, and so stall every turn.
     with ThreadPoolExecutor(1, "copies", lower_priority, (_NICE,)) as idle:
-        for n, original in enumerate(slow):
+        for id, sizes in unfinished.items():
             if is_interrupted():
                 return False
+            folder, original = folder_of(gallery.folder), original_of(gallery, id)
             with suppress(ScenehopError):  # the picture's own address says what is wrong with it
-                if not wanted[original] <= kept and (sizes := _missing(folder, original, _sizes(n))):
-                    idle.submit(_make, folder, original, sizes).result()
+                if original and (missing := _missing(folder, original, sizes)):
+                    idle.submit(_make, folder, original, missing).result()
     return True
+
+
+def _take_stock(gallery: Gallery, is_interrupted: Callable[[], bool]) -> dict[str, Sequence[int]] | None:
+    """Deletes the copies that are not wanted, and gives the sizes of each photo that lacks any, slowest first."""
+    folder, slow, is_reachable = folder_of(gallery.folder), [], False
+    spare = {path.name for path in folder.glob("*")}
+    for id in () if gallery.scenes else gallery:
+        if is_interrupted():
+            return None
+        if original := original_of(gallery, id):
+            is_reachable = True
+            if original.is_slow:
+                slow.append((original.cost, original.signature, id))
+    unfinished = {}
+    for n, (_, signature, id) in enumerate(sorted(slow, key=lambda each: -each[0])):
+        names = {file_name(signature, size) for size in _sizes(n)}
+        if not names <= spare:
+            unfinished[id] = _sizes(n)
+        spare -= names
+    for name in spare if is_reachable else ():  # an unplugged drive will be back
+        with suppress(OSError):
+            (folder / name).unlink()
+    return unfinished
 
 
 def lower_priority(niceness: int) -> None:
@@ -138,19 +154,19 @@ def _sizes(previews: int) -> Sequence[int]:
 
 
 def _missing(folder: Path, original: Original, sizes: Sequence[int]) -> list[int]:
-    return [size for size in sizes if not os.path.exists(folder / file_name(original, size))]  # noqa: PTH110, never raises
+    return [size for size in sizes if not os.path.exists(folder / file_name(original.signature, size))]  # noqa: PTH110, never raises
 
 
-@cached(LRUCache(64), condition=threading.Condition())  # so a second caller waits for the first
-def _make_both(folder: Path, original: Original) -> dict[int, bytes]:
+@cached(LRUCache(16), condition=threading.Condition())  # so a second caller waits for the first
+def _make_both(folder: Path, original: Original) -> Copies:
     return _make(folder, original, SIZES)
 
 
-def _make(folder: Path, original: Original, sizes: Sequence[int]) -> dict[int, bytes]:
+def _make(folder: Path, original: Original, sizes: Sequence[int]) -> Copies:
     return _store(folder, original, open_picture(original.path, sizes[0]), sizes)
 
 
-def _store(folder: Path, original: Original, image: Image, sizes: Sequence[int]) -> dict[int, bytes]:
+def _store(folder: Path, original: Original, image: Image, sizes: Sequence[int]) -> Copies:
     """Shrinks `image` to each size in turn, and stores those copies. They are returned even if the disk is full."""
     copies = {}
     for size in sizes:
@@ -160,7 +176,7 @@ def _store(folder: Path, original: Original, image: Image, sizes: Sequence[int])
         with suppress(OSError):
             folder.mkdir(0o700, parents=True, exist_ok=True)
             (unfinished := folder / uuid.uuid4().hex).write_bytes(copies[size])
-            unfinished.replace(folder / file_name(original, size))
+            unfinished.replace(folder / file_name(original.signature, size))
     return copies
 
 

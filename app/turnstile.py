@@ -42,12 +42,20 @@ class Turnstile:
                 self._freed.notify()
 
     @property
+    def is_busy(self) -> bool:
+        """Whether an action has only just begun, so that someone is probably waiting for a screen."""
+        return time.monotonic() < self._busy_until
+
+    @property
     def is_overloaded(self) -> bool:
         """Whether enough actions are waiting to fill every place again."""
         return len(self._line) >= self._places
 
     def _has_room(self) -> bool:
         return len(self._ends) < self._places
+
+
+TURNSTILE = Turnstile()  # all the pages of a process share its cores
 
 
 @cache

@@ -32,10 +32,10 @@ def link_copies(gallery: Gallery) -> None:
     """Makes the copies of the first photos, and gives the others links to them."""
     originals, folder = [thumbnails.original_of(gallery, id) for id in gallery], thumbnails.folder_of(gallery.folder)
     for size in thumbnails.SIZES:
-        paths = [folder / thumbnails.file_name(original, size) for original in originals]
+        paths = [folder / thumbnails.file_name(original.signature, size) for original in originals]
         for n, path in enumerate(paths):
             if n < FILES:
-                thumbnails.copy_of(gallery, originals[n], size)
+                thumbnails.copies_of(gallery, originals[n])
             else:
                 path.hardlink_to(paths[n % FILES])
     thumbnails.prepare(gallery, lambda: False)  # deletes the previews that a server would not keep

@@ -9,7 +9,7 @@ import staged
 from folder import wait_until
 
 from scenehop import ScenehopError, Session
-from scenehop.app import actions, server, source, turnstile, visit
+from scenehop.app import actions, display, source, turnstile, visit
 from scenehop.app.link import Link, Step
 from scenehop.app.narrowing import Narrowing, facets
 from scenehop.app.server import Call
@@ -26,7 +26,7 @@ def enter(site):
 
 
 def test_suggestions_give_way_only_while_turns_are_waiting(site, monkeypatch):
-    monkeypatch.setattr(server, "TURNSTILE", crowded := turnstile.Turnstile(1, patience=600))
+    monkeypatch.setattr(display, "TURNSTILE", crowded := turnstile.Turnstile(1, patience=600))
     (do := enter(site))("start", id="2019/boy.jpg")
 
     def wait():

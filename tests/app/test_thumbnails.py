@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import folder
@@ -11,6 +12,7 @@ from PIL import Image
 
 from scenehop import Gallery, Graph, Picture
 from scenehop.app import thumbnails
+from scenehop.app.pictures import Pictures
 from scenehop.app.render import MEDIUM, SMALL
 from scenehop.gallery.store import write
 
@@ -68,7 +70,7 @@ def test_a_photo_that_many_ask_for_at_once_is_decoded_once(gallery, decoded, has
         monkeypatch.setenv("SCENEHOP_CACHE", str(gallery.path("large.jpg")))  # nothing can be written below a file
     original, sizes = thumbnails.original_of(gallery, "large.jpg"), [MEDIUM, SMALL] * 3
     with ThreadPoolExecutor(len(sizes)) as threads:
-        copies = list(threads.map(lambda size: thumbnails.copy_of(gallery, original, size), sizes))
+        copies = list(threads.map(lambda size: thumbnails.copies_of(gallery, original)[size], sizes))
     assert [Image.open(io.BytesIO(each)).width for each in copies] == sizes and decoded == ["large.jpg"]
 
 
@@ -89,7 +91,18 @@ def test_the_copies_outlast_an_unplugged_drive(gallery, tmp_path):
 
 
 def test_a_photo_that_was_edited_is_not_shown_from_its_old_copy(gallery):
-    old = thumbnails.copy_of(gallery, thumbnails.original_of(gallery, "large.jpg"), SMALL)
+    old = thumbnails.copies_of(gallery, thumbnails.original_of(gallery, "large.jpg"))[SMALL]
     folder.put(gallery.path("large.jpg"), 9, (1200, 1600))
-    new = thumbnails.copy_of(gallery, thumbnails.original_of(gallery, "large.jpg"), SMALL)
+    new = thumbnails.copies_of(gallery, thumbnails.original_of(gallery, "large.jpg"))[SMALL]
     assert [Image.open(io.BytesIO(each)).size for each in (old, new)] == [(400, 300), (300, 400)]
+
+
+def test_the_first_row_does_not_wait_behind_the_thumbnails_of_an_earlier_grid(gallery):
+    pictures, released = Pictures({"photos": lambda: gallery}), threading.Event()
+    for _ in range(8):
+        pictures._later.submit(released.wait)
+    try:
+        pictures.prefetch(gallery, "large.jpg", SMALL)
+        folder.wait_until(lambda: sizes_kept(gallery, "large.jpg") == [SMALL, MEDIUM] and not pictures._urgent)
+    finally:
+        released.set()
