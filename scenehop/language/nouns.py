@@ -34,8 +34,8 @@ def singular(name: str) -> str:
     if one := irregular_singular(last):
         return start + space + one
     names = table("names")
-    if start and name not in names.main and (one := name.removesuffix("es")) in names.main:
-        return one  # wine glasses are no glasses
+    if start and name not in names.main and name.removesuffix("es") in names.main:
+        return name.removesuffix("es")  # wine glasses are no glasses
     if name in names.main or last in names.main or last in _irregular()[0] or not last.endswith("s"):
         return name
     stripped = re.sub(r"(?<=ss|ch|sh|.x)es$|(?<![sui])s$", "", re.sub("ies$", "y", last))
