@@ -36,7 +36,7 @@ class Act:
 
     verb: Verb
     # The hit that is liked or rejected: "this", "all", "last", or its place from "1".
-    # For UNDO: "this" turn, a number of turns, or all since the "last" picture.
+    # For UNDO: "this" turn, a number of turns, all since the "last" picture, or "forward" to redo.
     which: str = "this"
 
 

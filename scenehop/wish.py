@@ -144,6 +144,7 @@ def _phrase(name: str, attributes: tuple[str, ...] = (), count: tuple[int, int] 
     if count is None:
         return " or ".join(map(lexicon.with_article, things))
     least, most = count
-    limit, number = ("", least) if least == most else ("at least ", least) if most == UNLIMITED else ("at most ", most)
+    limit = "" if least == most else "at least " if most == UNLIMITED else f"{least} to " if least else "at most "
+    number = least if most == UNLIMITED else most
     others = things[1:] if number == 1 else map(lexicon.plural, things[1:])
     return limit + " or ".join([lexicon.with_count(things[0], number), *others])

@@ -167,7 +167,8 @@ class Oracle:
         A colour or a pose that another thing has is copied from there, as in "the same for the door".
         """
         said = list(zip(reading.starts, reading.words, strict=True)) if self.config.copy else []
-        found = _find(label, [said], used) if kind not in ACTS else None
+        found = _bound(label, said) if self.config.converses else None
+        found = found or (_find(label, [said], used) if kind not in ACTS else None)
         found = found or (_stand_in(label, kind, said) if self.config.converses else None)
         slot = self.slots.of_label.get(label) or self._vocabulary.get(_key(label))
         if found and slot and self.config.converses and _means_otherwise(reading.span(*found), label, kind):
@@ -187,6 +188,15 @@ class Oracle:
         if slot:
             return [slot, NO, NO]
         raise InexpressibleError(label)
+
+
+def _bound(label: str, said: Words) -> tuple[int, int] | None:
+    """The words that set a limit, such as "more than four" for "at least 5". Copied, they need no arithmetic."""
+    if not label.startswith(("at least ", "at most ")):
+        return None
+    spans = (said[start : start + size] for size in (5, 4, 3, 2) for start in range(len(said)))
+    found = (span for span in spans if lexicon.quantity(" ".join(word for _, word in span)) == label)
+    return next(((span[0][0], span[-1][0]) for span in found), None)
 
 
 def _stand_in(label: str, kind: Kind, said: Words) -> tuple[int, int] | None:

@@ -4,18 +4,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scenehop.conversation import context
-from scenehop.conversation.turn import Screen
+from scenehop.conversation.turn import Screen, Turn
 from scenehop.editor.edit import Act, Verb
 from scenehop.errors import ScenehopError
 from scenehop.gallery import Gallery
 from scenehop.retrieval.search import Hit
 
 _MOST_LIKED = 8
+_REDO = Act(Verb.UNDO, "forward")
 
 
-def done(acts: Sequence[Act], screen: Screen, hits: Sequence[str], gallery: Gallery) -> tuple[Screen, str]:
-    """The screen after the acts of one request, and what to tell the user. `hits` are the ids that they can count."""
-    verbs = {act.verb for act in acts}
+def done(acts: Sequence[Act], screen: Screen, turns: Sequence[Turn], gallery: Gallery) -> tuple[Screen, str]:
+    """The screen after the acts of one request, and what to tell the user. `turns` are those before it."""
+    verbs, hits = {act.verb for act in acts}, [hit.id for hit in turns[-1].hits] if turns else []
+    if _REDO in acts:
+        undone = _undone(turns)
+        return (undone[-1], "Forward again.") if undone else (screen, "There is nothing to redo.")
     if verbs & {Verb.UNDO, Verb.RESTART}:
         if not screen.history:
             return screen, "There is nothing to go back to."
@@ -55,6 +59,19 @@ def showing(screen: Screen, id: str, gallery: Gallery) -> Screen:
     """The screen with a picture of the user's choice on it."""
     graph = gallery[id]
     return replace(screen.moved_to(Hit(id, graph, 0.0)), anchor=graph, chosen=True, earlier=())
+
+
+def _undone(turns: Sequence[Turn]) -> list[Screen]:
+    """The screens that were left by going back, and not yet returned to. Any other change forgets them."""
+    undone: list[Screen] = []
+    for turn in (each for each in turns if each.aim is not each.before):
+        if _REDO in turn.edit.acts:
+            del undone[-1:]
+        elif any(act.verb in (Verb.UNDO, Verb.RESTART) for act in turn.edit.acts) and not turn.diff:
+            undone.append(turn.before)
+        else:
+            undone.clear()
+    return undone
 
 
 def _steps_back(which: str, screen: Screen) -> int:

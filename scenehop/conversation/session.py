@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scenehop.conversation import acts, context, guessing, meaning, questions, saving
 from scenehop.conversation.chips import by_chips
 from scenehop.conversation.explain import Census, drift, shortfall, untold
+from scenehop.conversation.restating import restated
 from scenehop.conversation.scope import Scope, Scopes
 from scenehop.conversation.suggestions import suggest
 from scenehop.conversation.turn import Screen, Turn
@@ -57,7 +58,7 @@ class Session:
         """Finds out what the request means, adds that to what is wanted, and puts the best picture on screen."""
         request, screen = _checked(request, self._ranks_words), self.screen
         turn = self._take(request, screen, self._edit(screen, request), k)
-        return self._add(self._guessed(turn, k) or turn)
+        return self._add(self._restated(turn, k) or self._guessed(turn, k) or turn)
 
     def _take(self, request: str, screen: Screen, edit: Edit, k: int) -> Turn:
         if Act(Verb.UNCLEAR) in edit.acts:
@@ -67,6 +68,17 @@ class Session:
             return self._act(request, screen, edit, k)
         turn = self._meant(request, screen, edit)
         return self._next_hits(turn, k) if turn.aim is screen else self._answer(turn, k)
+
+    def _restated(self, turn: Turn, k: int) -> Turn | None:
+        """The turn for the same request in other labels, if a picture has those and none has the request's own."""
+        if self._ranks_words or turn.edit.acts or not turn.readings or not turn.misses:
+            return None
+        first = turn.readings[0]
+        for edit in restated(first, self._source(turn.before)):
+            other = self._take(turn.request, turn.before, replace(edit, alternatives=(first,)), k)
+            if other.hit and not other.misses:
+                return other
+        return None
 
     def _guessed(self, turn: Turn, k: int) -> Turn | None:
         """The turn for what the request may have meant in the gallery's own labels, if its reading has no answer."""
@@ -90,8 +102,7 @@ class Session:
         """Does what a request says of the search itself, and then makes its edit from where that leads."""
         if not self._feedback and any(act.verb in (Verb.LIKE, Verb.REJECT) for act in edit.acts):
             raise ScenehopError("Hits cannot be liked or rejected here. Say what should differ.")
-        hits = [hit.id for hit in self.turns[-1].hits] if self.turns else []
-        aim, note = acts.done(edit.acts, screen, hits, self.gallery)
+        aim, note = acts.done(edit.acts, screen, self.turns, self.gallery)
         if self._meant(request, screen, replace(edit, words="")).aim is not screen:
             edit = edit if aim.graph == screen.graph else self._edit(aim, request)
             return self._answer(self._meant(request, aim, replace(edit, note=note)), k)

@@ -124,6 +124,11 @@ class Turn:
         """What the request changed."""
         return diff(self.before.graph, self.edit.graph)
 
+    @property
+    def misses(self) -> bool:
+        """Whether the picture on screen lacks something that this request asked for."""
+        return bool(self.hit and any(wish.turn == self.number for wish in self.hit.lacking))
+
     @cached_property
     def wishes(self) -> tuple[Wish, ...]:
         """All that stand, one for each thing."""

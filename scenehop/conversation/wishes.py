@@ -82,6 +82,9 @@ class NewWishes:
 
     def _of_attribute(self, part: Attribute) -> Iterator[Wish]:
         name, amount = self._word(part.object), lexicon.quantity(part.label)
+        if len(numbers := [*map(lexicon.count, lexicon.alternatives(part.label))]) > 1 and all(numbers):
+            yield from (Wish.thing(name, part.object), Wish.counted(name, min(numbers), max(numbers)))
+            return
         if not amount:
             yield Wish.attribute(name, part.label, part.object)
             return

@@ -13,14 +13,16 @@ _NUMBERS = {word: number for number, word in enumerate(_NUMBER_WORDS.split(), 1)
 _NUMBERS |= {"single": 1, "pair": 2, "couple": 2, "dozen": 12}
 _VAGUE = {"more": "more", "fewer": "fewer", "less": "fewer"}
 _VAGUE |= dict.fromkeys(["many", "several", "multiple", "lots", "lots of", "a lot", "a lot of", "numerous"], "many")
-_LIMITS = {  # each wording, with the limit that it sets and what to add to its number
-    "at least #": ("at least", 0), "# or more": ("at least", 0), "#+": ("at least", 0), "more than #": ("at least", 1),
-    "no fewer than #": ("at least", 0), "no less than #": ("at least", 0), "# at least": ("at least", 0),
-    "at most #": ("at most", 0), "up to #": ("at most", 0), "no more than #": ("at most", 0),
-    "not more than #": ("at most", 0), "# or fewer": ("at most", 0), "# or less": ("at most", 0),
-    "# at most": ("at most", 0), "fewer than #": ("at most", -1), "less than #": ("at most", -1),
-    "#": ("", 0), "exactly #": ("", 0),
-}  # fmt: skip
+_WORDINGS = {  # by the limit that they set, and what to add to their number
+    ("", 0): "#, exactly #",
+    ("at least", 0): "at least #, # or more, #+, no fewer than #, no less than #, not less than #, # at least, "
+    "# minimum, minimum #, minimum of #, min #, # and up",
+    ("at least", 1): "more than #, over #",
+    ("at most", 0): "at most #, up to #, no more than #, not more than #, # or fewer, # or less, # at most, "
+    "# maximum, maximum #, maximum of #, max #, # max, # tops",
+    ("at most", -1): "fewer than #, less than #, under #",
+}
+_LIMITS = {wording: limit for limit, wordings in _WORDINGS.items() for wording in wordings.split(", ")}
 _NUMBER = re.compile(rf"\b(?:a )?(\d{{1,3}}|{'|'.join(_NUMBERS)})\b")
 
 

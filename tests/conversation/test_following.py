@@ -338,3 +338,18 @@ def test_a_verb_that_is_both_an_attribute_and_a_relation_is_one_wish(talk):
 
 def test_two_counts_that_come_to_say_the_same_are_one_chip():
     assert [str(each) for each in grouped([Wish.counted("man", 2, 2, 1), Wish.counted("man", 2, 2, 2)])] == ["2 men"]
+
+
+def test_redo_returns_to_what_was_undone_until_something_else_changes(talk):
+    _, say = talk()
+    undo, redo = {"acts": (Act(Verb.UNDO),)}, {"acts": (Act(Verb.UNDO, "forward"),)}
+    assert "nothing to redo" in say(**redo).message
+    say("ball=blue")
+    say("ball=red, +cat")
+    say(**undo)
+    say(**undo)
+    assert [say(**redo).hit.id for _ in range(2)] == ["blue", "cat"]
+    assert "nothing to redo" in say(**redo).message
+    assert say(**undo).hit.id == "blue"
+    say("-dog")
+    assert "nothing to redo" in say(**redo).message

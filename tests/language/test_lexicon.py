@@ -4,7 +4,7 @@ import pytest
 
 from scenehop.assets import read_table
 from scenehop.graph import Graph, Object
-from scenehop.language import lexicon
+from scenehop.language import equivalents, lexicon
 from scenehop.language.spelling import respell
 from scenehop.language.tables import DERIVED, VOCABULARY, listed
 from scenehop.language.verbs import gerund
@@ -320,14 +320,14 @@ def test_the_side_tables_use_main_words():
 
 
 def test_a_name_may_be_a_plainer_one_with_attributes():
-    assert [*map(lexicon.definition, ["pensioners", "boulder", "dog"])] == [
+    assert [*map(equivalents.definition, ["pensioners", "boulder", "dog"])] == [
         ("person", ("old",)), ("rock", ("large",)), None,
     ]  # fmt: skip
 
 
 def test_an_attribute_may_mean_having_a_thing():
-    assert [*map(lexicon.feature_of, ["beardy", "moustached", "red"])] == ["beard", "mustache", ""]
-    assert [*map(lexicon.attribute_with, ["goatee", "specs", "ball"])] == ["bearded", "bespectacled", ""]
+    assert [*map(equivalents.feature_of, ["beardy", "moustached", "red"])] == ["beard", "mustache", ""]
+    assert [*map(equivalents.attribute_with, ["goatee", "specs", "ball"])] == ["bearded", "bespectacled", ""]
 
 
 def test_a_noun_or_a_bare_verb_before_a_name_stays_in_it():
