@@ -9,8 +9,9 @@ from scenehop import ScenehopError
 from scenehop.app.actions import field
 from scenehop.app.pictures import Pictures
 from scenehop.app.render import MEDIUM
-from scenehop.app.server import THREADS, TURNSTILE
+from scenehop.app.server import THREADS
 from scenehop.app.source import Source, error_message
+from scenehop.app.turnstile import TURNSTILE
 from scenehop.app.visit import Visit
 from scenehop.app.visitors import Visitors
 from scenehop.graph import GraphError
