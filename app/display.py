@@ -34,7 +34,8 @@ class Display:
 
     def hits(self) -> dict[str, str]:
         session = self.visit.session
-        side = Markup() if session.turns else self._welcome()
+        is_at_start = not session.turns or not (self.visit.hits or session.screen.graph.objects)
+        side = self._welcome() if is_at_start else Markup()
         return render.hits(session, replace(self._options, side=side, beside=self._beside()))
 
     def suggestions(self) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Requests worth trying next. Each names how a neighbour differs from the picture on screen, so it has an answer."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
 
@@ -29,7 +29,8 @@ def suggest(gallery: Gallery, screen: Screen, hits: Sequence[Hit], among: Rows |
         return shape_suggestions.suggest(screen.graph)[:n]
     if not screen.graph.objects:
         rows = np.arange(len(gallery)) if among is None else among
-        return _descriptions((gallery[gallery.ids[row]] for row in rows[:: len(rows) // (2 * n + 1) + 1]), n)
+        spread = (gallery[gallery.ids[row]] for row in rows[:: len(rows) // (2 * n + 1) + 1])
+        return list(dict.fromkeys(filter(None, map(_description, spread))))[:n]
     kinds: dict[str, dict[str, None]] = {kind: {} for kind in ("replace", "add", "remove", "colour")}
     for hit in _neighbours(gallery, screen, hits, among, n):
         for kind, request in _differences(screen.graph, hit, screen.wanted.about_things):
@@ -55,16 +56,16 @@ def _missing_least(hits: Sequence[Hit]) -> list[Hit]:
     return [hit for hit in hits if len(hit.missed) <= len(hits[0].missed)]
 
 
-def _descriptions(graphs: Iterable[Graph], n: int) -> list[str]:
-    """First requests: what the subject of each graph does, or else what it is."""
-    found: dict[str, None] = {}
-    for graph in graphs:
-        if graph.relations:
-            first, objects = graph.relations[0], graph.by_id()
-            found[str(Wish(objects[first.subject].name, (), first.predicate, objects[first.object].name))] = None
-        elif graph.objects:
-            found[str(Wish(graph.objects[0].name))] = None
-    return list(found)[:n]
+def _description(graph: Graph) -> str:
+    """A first request: what the graph's subject does, or else its first two things. Empty if it holds nothing much."""
+    things = {item.id: item for item in graph.objects if _is_worth_naming(item)}
+    for each in graph.relations:
+        if each.subject in things and each.object in things:
+            subject, other = things[each.subject], things[each.object]
+            if subject.score is None or each.predicate.split()[0].endswith("ing"):  # a parser only guesses at places
+                return str(Wish(subject.name, (), each.predicate, other.name))
+    names = dict.fromkeys(item.name for item in things.values() if not lexicon.is_a(item.name, "setting"))
+    return " and ".join(map(lexicon.with_article, list(names)[:2]))
 
 
 def _loosened(graph: Graph) -> Graph:
@@ -107,4 +108,4 @@ def _is_new(item: Object, graph: Graph, wishes: Sequence[Wish]) -> bool:
 def _is_worth_naming(item: Object) -> bool:
     """Whether anyone would search by it. What a parser says of clothes is too often wrong."""
     doubtful = item.score is not None and (lexicon.is_a(item.name, "clothing") or not is_plain_to_see(item))
-    return item.name not in (*BACKDROPS, "sky") and not doubtful
+    return item.name not in (*BACKDROPS, "sky", "cloud") and not doubtful
