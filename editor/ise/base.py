@@ -15,7 +15,7 @@ from torch.nn.functional import normalize
 
 from scenehop.editor.ise.encoder import BIAS_SCALE, Config, Encoder, Link, Tokens, stack
 from scenehop.editor.ise.matching import Match
-from scenehop.editor.ise.model import Ise, any_length
+from scenehop.editor.ise.model import Ise
 from scenehop.editor.ise.reading import Column, Reader, Role
 from scenehop.errors import ScenehopError
 from scenehop.graph import Graph
@@ -73,7 +73,7 @@ class Phrases:
         tokens = Tokens(
             *(each.to(self._device).long() for each in stack([self._reader.read(Graph(), p) for p in phrases]))
         )
-        with torch.inference_mode(), any_length(self._device):
+        with torch.inference_mode():
             vectors = self._encoder(tokens).float() * (tokens.columns[..., Column.ROLE, None] != Role.PADDING)
         return normalize(vectors.sum(1)).cpu().numpy()
 

@@ -15,7 +15,7 @@ from scenehop.editor.edit import MAX_REQUEST, Earlier, Edit
 from scenehop.editor.ise import weights
 from scenehop.editor.ise.base import Phrases
 from scenehop.editor.ise.decoding import CLOSE, Expansion, expand
-from scenehop.editor.ise.encoder import FusedLayer, Layer, Tokens, stack
+from scenehop.editor.ise.encoder import Layer, Tokens, stack
 from scenehop.editor.ise.extended import Kind, collapse, followed_by
 from scenehop.editor.ise.model import Ise, Memory, any_length
 from scenehop.editor.ise.reading import MAX_WORDS, Reader, Reading, clean
@@ -48,7 +48,8 @@ class IseEditor:
         model = weights.load(path).requires_grad_(False).to(device)
         model.encoder.to(dtype or pretrained.fastest_dtype(device))
         if device.type == "cpu":
-            model.encoder.layers = torch.nn.ModuleList(map(FusedLayer, cast(list[Layer], model.encoder.layers)))
+            for layer in cast(list[Layer], model.encoder.layers):
+                layer.fuse()
         return cls(model)
 
     @property

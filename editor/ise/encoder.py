@@ -101,46 +101,47 @@ def find_links(tokens: Tokens, separate: bool = False) -> Tensor:
     return links.masked_fill_((role == Role.PADDING)[:, None], Link.HIDDEN)
 
 
+class Linear(nn.Linear):
+    """A linear layer that can be trained, with the methods of the FusedLinear that stands in for it afterwards."""
+
+    def __init__(self, inputs: int, outputs: int, dropout: float = 0.0) -> None:
+        super().__init__(inputs, outputs)
+        self.dropout = dropout
+
+    def gelu(self, x: Tensor) -> Tensor:
+        return F.gelu(self(x))
+
+    def plus(self, x: Tensor, residual: Tensor) -> Tensor:
+        return residual + F.dropout(self(x), self.dropout, self.training)
+
+
 class Layer(nn.Module):
     """Equations 1 and 2."""
 
     def __init__(self, config: Config) -> None:
         super().__init__()
-        self.heads, self.dropout = config.heads, config.dropout
-        self.qkv = nn.Linear(config.width, 3 * config.width)
-        self.out = nn.Linear(config.width, config.width)
+        self.heads = config.heads
+        self.qkv = Linear(config.width, 3 * config.width)
+        self.out = Linear(config.width, config.width, config.dropout)
         self.attention_norm = nn.LayerNorm(config.width, 1e-12)
-        self.up = nn.Linear(config.width, config.inner)
-        self.down = nn.Linear(config.inner, config.width)
+        self.up = Linear(config.width, config.inner)
+        self.down = Linear(config.inner, config.width, config.dropout)
         self.norm = nn.LayerNorm(config.width, 1e-12)
         self.bias = nn.Parameter(torch.zeros(config.heads, Link.HIDDEN))
 
     def forward(self, x: Tensor, links: Tensor) -> Tensor:
         """`links` is one-hot, [batch, Link, tokens²]: a product learns far faster on a GPU than a lookup."""
-        batch, tokens, _ = x.shape
-        bias = F.pad(self.bias * BIAS_SCALE, (0, 1), value=HIDDEN_BIAS).expand(batch, -1, -1) @ links
-        q, k, v = self.qkv(x).view(batch, tokens, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-        read = F.scaled_dot_product_attention(q, k, v, bias.view(batch, self.heads, tokens, tokens))
-        x = self.attention_norm(x + F.dropout(self.out(read.transpose(1, 2).flatten(2)), self.dropout, self.training))
-        return self.norm(x + F.dropout(self.down(F.gelu(self.up(x))), self.dropout, self.training))
-
-
-class FusedLayer(nn.Module):
-    """A trained Layer for inference on a CPU, in fewer passes over memory."""
-
-    def __init__(self, layer: Layer) -> None:
-        super().__init__()
-        self.heads, self.attention_norm, self.norm = layer.heads, layer.attention_norm, layer.norm
-        linears = layer.qkv, layer.out, layer.up, layer.down
-        self.qkv, self.out, self.up, self.down = (FusedLinear(each.weight, each.bias) for each in linears)
-        self.bias = F.pad(layer.bias * BIAS_SCALE, (0, 1), value=HIDDEN_BIAS)
-
-    def forward(self, x: Tensor, links: Tensor) -> Tensor:
         q, k, v = self.qkv(x).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        scores = q @ k.mT
-        read = (self.bias @ links).view_as(scores).add_(scores, alpha=q.shape[-1] ** -0.5).softmax(-1) @ v
+        scores, bias = q @ k.mT, F.pad(self.bias * BIAS_SCALE, (0, 1), value=HIDDEN_BIAS).expand(len(x), -1, -1) @ links
+        read = bias.view_as(scores).add_(scores, alpha=q.shape[-1] ** -0.5).softmax(-1) @ v
         x = self.attention_norm(self.out.plus(read.transpose(1, 2).flatten(2), x))
         return self.norm(self.down.plus(self.up.gelu(x), x))
+
+    def fuse(self) -> None:
+        """Makes it faster on a CPU. It can then no longer be trained, moved or saved."""
+        for name, linear in [(name, each) for name, each in self.named_children() if isinstance(each, Linear)]:
+            delattr(self, name)
+            setattr(self, name, FusedLinear(linear.weight, linear.bias))
 
 
 class Encoder(nn.Module):
