@@ -124,7 +124,9 @@ class NewWishes:
         absences += [self._of_phrase(phrase, []) for phrase in edit.absent]
         yield from (each for each in absences if edit.ruled_out is not None or not holds(edit.graph, each))
         removed = dict.fromkeys(each.name for each in gone if each.id not in self._after)
-        for name in removed:  # of twins, some went: "one of the dogs"
+        new = (part for part in self.changes.new if isinstance(part, Attribute) and part not in edit.inferred)
+        totalled = {self._after[part.object].name for part in new if lexicon.quantity(part.label)}
+        for name in (each for each in removed if each not in totalled):  # of twins, some went: "one of the dogs"
             left, named = how_many(edit.graph, name), any(is_a(name, each.name) for each in absences if each.attributes)
             wholly = edit.ruled_out is not None and any(is_a(name, each.name) for each in absences)
             if left and not named and not wholly and not any(is_a(self._after[id].name, name) for id in self._new):
