@@ -356,4 +356,5 @@ def test_an_editor_that_heeds_order_gets_what_was_last_spoken_of_first(start):
 
 def test_a_total_that_was_said_holds_however_many_twins_the_editor_removed(make_gallery):
     world = {"four": scene("dog", "dog", "dog", "dog/old"), "three": scene("dog/3"), "two": scene("dog/2")}
-    assert wishes(Session(make_gallery(world), "four", scripted).ask("-dog/old, dog=2")) == ["2 dogs"]
+    editor = saying("-dog/old, dog=2", ruled_out=())
+    assert wishes(Session(make_gallery(world), "four", editor).ask("two")) == ["2 dogs"]
