@@ -113,6 +113,7 @@ def launch(
 ) -> str:
     """Serves the page from a thread until `page.close()`, and returns its address once it answers."""
     host, port = address.choose(host, port)
+    memory.keep_small()
 
     def is_password(name: str, typed: str) -> bool:
         return secrets.compare_digest(*(each.encode(errors="replace") for each in (typed, password)))
@@ -141,7 +142,6 @@ def launch(
     )
     page._queue.sleep_when_free = _QUEUE_PAUSE
     gc.freeze()  # or each full collection would walk all of torch and Gradio, and stall every visitor for 0.2 s
-    memory.keep_trimmed()
     return url
 
 
