@@ -30,6 +30,7 @@ from scenehop.language.words import FILLER, WORD, gerund, is_verb, kind_of, sing
 LAST = 10_000  # sorts after every token
 _COUNTING = Verb.UNDO, Verb.LIKE, Verb.REJECT  # the acts that say which hit, or how many turns
 Words = Sequence[tuple[int, str]]  # the first token of each word, and the word
+_BY_ONE = {"another", "extra", "additional", "further", "companion", "friend"}  # words for a difference of one
 
 
 class InexpressibleError(ValueError):
@@ -82,12 +83,14 @@ def remarks(source: Graph, meant: Edit) -> list[Node]:
 
 def by_difference(nodes: Sequence[Node], request: str) -> list[Node]:
     """The same nodes, but a count for which the request gives only the difference is reached by that."""
-    said, relative = {*map(lexicon.quantity, WORD.findall(request))}, list(nodes)
+    words, relative = WORD.findall(request), list(nodes)
+    stated = {*map(lexicon.quantity, words)}
+    said = stated if _BY_ONE.isdisjoint(words) else {*stated, "1"}
     new = {node.edges[0] for node in nodes if node.kind == Kind.OBJECT}
     for n, node in enumerate(nodes):
         if node.kind == Kind.ATTRIBUTE and node.label.isdecimal() and isinstance(item := node.edges[0], Object):
             change = int(node.label) - number_of(item)
-            if item not in new and node.label not in said and str(abs(change)) in said:
+            if item not in new and node.label not in stated and str(abs(change)) in said:
                 relative[n] = Node(Kind.MORE if change > 0 else Kind.FEWER, node.edges, str(abs(change)))
     return relative
 
