@@ -45,9 +45,19 @@ def _plain(gallery: Gallery) -> NDArray[np.float32]:
     return looks / np.maximum(np.linalg.norm(looks, axis=1, keepdims=True), 1e-9)
 
 
+def _cosines(gallery: Gallery, embedding: NDArray[np.float32]) -> NDArray[np.float32]:
+    return gallery.derived(_index).products(embedding)
+
+
+def _index(gallery: Gallery) -> Any:
+    from scenehop.retrieval.flat import Flat  # so that only a search imports FAISS
+
+    return Flat(photo_embeddings(gallery))
+
+
 def text(gallery: Gallery, turns: Turns) -> list[str]:
     """Ranks by the sum of the raw requests' embeddings. The picture that the search started from comes last."""
-    scores = photo_embeddings(gallery) @ embed_texts([request for _, request in turns], gallery.about).sum(0)
+    scores = _cosines(gallery, embed_texts([request for _, request in turns], gallery.about).sum(0))
     if start := turns[0][0]:
         scores[gallery.row(start)] = -np.inf
     return [gallery.ids[row] for row in np.argsort(-scores, kind="stable").tolist()]
@@ -102,7 +112,7 @@ class EmbeddingSession(RankingSession):
 
     def _likeness(self, embedding: NDArray[np.float32]) -> NDArray[np.float64]:
         """Each picture's cosine with an embedding, standardised over the gallery."""
-        cosines = (photo_embeddings(self.gallery) @ embedding).astype(np.float64)
+        cosines = _cosines(self.gallery, embedding).astype(np.float64)
         return (cosines - cosines.mean()) / (cosines.std() or 1)
 
     def _likeness_to_picture(self, look: Look) -> NDArray[np.float64]:

@@ -12,6 +12,7 @@ from scenehop.errors import ScenehopError
 from scenehop.evaluation.benchmark import Benchmark, BenchmarkQuery, Protocol
 from scenehop.gallery import Gallery
 from scenehop.models.texts import embed_texts
+from scenehop.retrieval.flat import Flat
 
 FROM_WORDS, LOOK_ALIKE, AFTER_THREE, UNRELATED = "from words", "from a look-alike", "after three", "unrelated"
 _DESCRIPTIONS_PER_PHOTO = 4  # at most, so that no photo counts for much more than another
@@ -32,14 +33,15 @@ def expand_descriptions(benchmark: Benchmark, gallery: Gallery, seed: int = 0) -
         by_photo[query.targets[0]].append(query)
     ids, rng, queries = sorted(benchmark.split or gallery), random.Random(seed), []
     looks = baseline.photo_embeddings(gallery)[[gallery.row(id) for id in ids]]
+    index = Flat(looks)
     first_embeddings = embed_texts([_description(each[0]) for each in by_photo.values()], gallery.about)
     for (photo, originals), first in zip(by_photo.items(), first_embeddings, strict=True):
-        nearest = np.argsort(-looks @ looks[ids.index(photo)], kind="stable")[: _NEIGHBOURS + 1]
+        nearest = np.argsort(-index.products(looks[ids.index(photo)]), kind="stable")[: _NEIGHBOURS + 1]
         neighbours = [ids[n] for n in nearest if ids[n] != photo] or [photo]
         for query in originals[:_DESCRIPTIONS_PER_PHOTO]:
             queries.append(replace(query, kinds=(FROM_WORDS,)))
             queries.append(_variant(query, LOOK_ALIKE, rounds=(((rng.choice(neighbours), _description(query)),),)))
-        unrelated = rng.choice(np.argsort(looks @ first, kind="stable")[: max(1, len(ids) // 2)].tolist())
+        unrelated = rng.choice(np.argsort(index.products(first), kind="stable")[: max(1, len(ids) // 2)].tolist())
         queries.append(_variant(originals[0], UNRELATED, among=(ids[unrelated],)))
         if len(originals) >= 3:
             turns = tuple((None, _description(query)) for query in originals[:3])
