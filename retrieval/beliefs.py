@@ -18,17 +18,21 @@ _STEEPNESS = 2  # log-odds for each standard deviation
 _ANYTHING = "thing"
 
 
+def columns_by_name(store: Store) -> dict[str, list[int]]:
+    """For each name, the places in a picture's confidences of that thing and of its kinds."""
+    columns, words = defaultdict[str, list[int]](list), lexicon.names()
+    for column, name in enumerate(store.about.get("vocabulary", ()) if store.presence is not None else ()):
+        for sense in words.with_classes(words.senses(name)):
+            columns[sense].append(column)
+    return dict(columns)
+
+
 class Beliefs:
     """Answers from a parser's confidences, or from the embeddings for a name that they and the graphs lack."""
 
     def __init__(self, store: Store, vocabulary: Vocabulary) -> None:
         self._store, self._drawn = store, vocabulary.names.kinds
-        self._columns = defaultdict[str, list[int]](list)
-        for column, name in enumerate(store.about.get("vocabulary", ()) if store.presence is not None else ()):
-            own, *broader = lexicon.names().senses(name)
-            self._columns[own].insert(0, column)
-            for sense in broader:
-                self._columns[sense].append(column)
+        self._columns = columns_by_name(store)
         self.names = set(self._columns)
         self.sample = Measures(store, spread_over(len(store)))
         # Among few pictures none can stand out far: this is a little less than the greatest of as many random numbers.
@@ -43,10 +47,9 @@ class Beliefs:
         looks = self._store.looks
         return looks is not None and (looks.shape[1] >= texts.WIDTH or bool(self._store.about.get("embedding")))
 
-    def own_columns(self, name: str) -> list[int]:
-        """For each alternative of a name, the place in a picture's confidences that stands for it best."""
-        words = map(lexicon.names().canonical, lexicon.alternatives(name))
-        return [self._columns[word][0] for word in words if word in self.names]
+    def parsed_names(self, name: str) -> list[str]:
+        """The alternatives of a name that the parser has confidences for, as `columns_by_name` spells them."""
+        return [word for word in map(lexicon.names().canonical, lexicon.alternatives(name)) if word in self.names]
 
     def knows(self, name: str) -> bool:
         """Whether the gallery says more of a thing than its graphs do."""

@@ -10,6 +10,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -66,10 +67,25 @@ class Bits:
 def on_all_cores(work: Callable[[Any], _Result], pieces: Iterable[Any]) -> list[_Result]:
     """Does the work on each piece, with FAISS held to one thread for each.
 
-    faiss.IndexShards cannot hold its workers to that, and would read a shard once for each vector.
+    faiss.IndexShards cannot hold its workers to that, and would read a shard once for each vector. The caller does
+    every piece that no helper has begun, so it never waits behind the work of others.
     """
-    with ThreadPoolExecutor(os.cpu_count(), initializer=lambda: faiss.omp_set_num_threads(1)) as pool:
-        return list(pool.map(work, pieces))
+    pieces, threads = list(pieces), faiss.omp_get_max_threads()
+    offers = [_helpers(os.getpid()).submit(work, piece) for piece in pieces[:-1]]
+    faiss.omp_set_num_threads(1)
+    try:
+        own = {n: work(pieces[n]) for n in reversed(range(len(pieces))) if n == len(offers) or offers[n].cancel()}
+        return [own[n] if n in own else offers[n].result() for n in range(len(pieces))]
+    finally:
+        faiss.omp_set_num_threads(threads)
+        for offer in offers:
+            offer.cancel()
+
+
+@cache
+def _helpers(_process: int) -> ThreadPoolExecutor:
+    """A thread for each core but the caller's. A forked process needs its own."""
+    return ThreadPoolExecutor(max((os.cpu_count() or 1) - 1, 1), initializer=lambda: faiss.omp_set_num_threads(1))
 
 
 def _cpu_index(codes: NDArray[np.uint8], block: int) -> Any:

@@ -1,6 +1,6 @@
 """Groups a shortlist into families of look-alikes, such as the photos of one room or of one event.
 
-A large family can fill the top of a shortlist. Its members have much the same regions and graph, so one of them tells
+A large family can fill the top of a shortlist. Its members have similar regions and graphs, so a few of them tell
 what those will cost the others.
 """
 
@@ -11,17 +11,38 @@ from numba import njit
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-WORDS = 8  # of 64 bits in a signature
-NONE = -1  # the family of a row that resembles no leader
-_ALIKE = 0.3  # the share of their signatures' bits in which two look-alikes may differ: a cosine of 0.6
+from scenehop.gallery.store import Store
+from scenehop.retrieval.measures import Rows
+
+_WORDS = 8  # of 64 bits in a signature: the last for the names of its graph, the others for its look
+_ALIKE = 0.3  # the share of their looks' bits in which two look-alikes may differ: a cosine of 0.6
 
 
-def families(signatures: NDArray[np.uint64], bits: int, most: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The places of up to `most` leaders, and each row's family. A row leads if it resembles no earlier leader.
+class Signatures:
+    """Each picture's things, and which of the first numbers of its look are above the gallery's mean."""
 
-    A signature [WORDS] says which of the first `bits` numbers of a row's look are above the gallery's mean.
-    """
-    return _families(signatures, most, round(_ALIKE * bits))
+    def __init__(self, store: Store) -> None:
+        self._words = np.zeros((len(store), _WORDS), np.uint64)
+        self._signed = 0 if store.looks is None else min(store.looks.shape[1] // 8, 8 * (_WORDS - 1))  # bytes
+        _mark_names(self._words[:, -1], store.packed.object_starts, store.packed.names)
+
+    def sign(self, start: int, signs: NDArray[np.uint8]) -> None:
+        """Takes the signs of the looks from row `start` on, eight a byte."""
+        self._words.view(np.uint8)[start : start + len(signs), : self._signed] = signs[:, : self._signed]
+
+    def families(self, rows: Rows, most: int) -> tuple[Rows, Rows]:
+        """The places of up to `most` leaders, and each row's family. A row leads if it resembles no earlier leader.
+
+        The rows that are left without a leader form one last family.
+        """
+        return _families(self._words.take(rows, axis=0), most, round(_ALIKE * 8 * self._signed))
+
+
+@njit(cache=True, nogil=True)
+def _mark_names(marks: NDArray[np.uint64], starts: Rows, names: NDArray[np.int32]) -> None:
+    for row in range(len(marks)):
+        for at in range(starts[row], starts[row + 1]):
+            marks[row] |= np.uint64(1) << np.uint64(names[at] % 64)
 
 
 @intrinsic
@@ -33,14 +54,17 @@ def _ones(_context: Any, word: Any) -> Any:
 @njit(cache=True, nogil=True)
 def _families(signatures: NDArray[np.uint64], most: int, alike: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     leaders, count = np.empty(most, np.int64), 0
-    theirs = np.empty((WORDS, most), np.uint64)  # by word, so that the leaders are compared with SIMD
-    family = np.full(len(signatures), NONE)
+    theirs = np.empty((_WORDS, most), np.uint64)  # by word, so that the leaders are compared with SIMD
+    family = np.full(len(signatures), most)
     for n, signature in enumerate(signatures):
         nearest = np.uint64(1 << 62)  # its distance, and below that its number
         for leader in range(count):
             distance = np.uint64(0)
-            for word in range(WORDS):
+            for word in range(_WORDS - 1):
                 distance += _ones(signature[word] ^ theirs[word, leader])  # type: ignore[call-arg]
+            ours, names = signature[-1], theirs[-1, leader]
+            is_other = _ones(ours ^ names) > _ones(ours & names)  # type: ignore[call-arg]
+            distance += np.uint64(is_other) << np.uint64(16)
             nearest = min(nearest, distance << np.uint64(32) | np.uint64(leader))
         if nearest >> np.uint64(32) <= alike:
             family[n] = nearest & np.uint64(0xFFFFFFFF)

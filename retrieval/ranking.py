@@ -69,8 +69,8 @@ class Ranking:
         """The k nearest candidates, in no order. With k for all of them, they are in their own."""
         return Ranked(*rerank(self._plan, self._pictures, candidates, k, False))
 
-    def candidates(self, rows: Rows, by_regions: bool = True) -> Candidates:
-        """The rows, with all that their graphs do not say. Their regions take longest, and may be left out."""
+    def candidates(self, rows: Rows) -> Candidates:
+        """The rows, with all that their graphs do not say."""
         beliefs, offsets = np.zeros((self.weights.wished, len(rows)), np.float32), np.zeros(len(rows))
         has_offsets = bool(self.wording) or self._look is not None
         for start in range(0, len(rows) if has_offsets or self._believed else 0, _PIECE):
@@ -78,8 +78,6 @@ class Ranking:
             beliefs[:, piece] = self._beliefs_of(pictures)
             if has_offsets:
                 offsets[piece] = self._offsets(pictures)
-            if by_regions:
-                offsets[piece] += self.wording.region_costs(pictures.rows)
         offsets += self._costs.wish * self._qualities.costs(self.query, rows)
         return Candidates(rows, beliefs, offsets)
 
@@ -87,14 +85,8 @@ class Ranking:
         return self.nearest(self.candidates(rows), len(rows)).distances
 
     def estimates(self, rows: Rows) -> Floats:
-        """A close lower bound on each row's distance, apart from its regions."""
-        return self._bounds(self.candidates(rows, by_regions=False))
-
-    def graph_costs(self, rows: Rows) -> Floats:
-        """About what each row's graph adds to the price of its confidences."""
-        beliefs = self._beliefs_of(Measures(self._store, rows))
-        prices = sum(self._price(term, beliefs[t]) for t, term in self._believed.items())
-        return self._bounds(Candidates(rows, beliefs, np.zeros(len(rows)))) - prices
+        """A close lower bound on each row's distance."""
+        return rerank(self._plan, self._pictures, self.candidates(rows), len(rows), True)[0]
 
     def chances(self, ranked: Ranked) -> Floats:
         """The probability [rows, wishes] that each ranked picture meets each of the query's wishes."""
@@ -128,18 +120,15 @@ class Ranking:
                 direction += weight / self._costs.surprise / 2 * self._beliefs.rising(wish.name)
         return direction if self._look is None else direction + self._look
 
-    def prices(self) -> list[tuple[int, Callable[[Row], Row]]]:
-        """For each thing that is wished for or ruled out: its column of the confidences, and what each one costs."""
-        terms, own_columns = self._believed.values(), self._beliefs.own_columns
-        return [(column, partial(self._price, term)) for term in terms for column in own_columns(term.part.name)]
+    def prices(self) -> list[tuple[str, Callable[[Row], Row]]]:
+        """For each thing that is wished for or ruled out: the parser's name for it, and what each confidence costs."""
+        terms, parsed_names = self._believed.values(), self._beliefs.parsed_names
+        return [(name, partial(self._price, term)) for term in terms for name in parsed_names(term.part.name)]
 
     def needs_the_graphs(self) -> bool:
         """Whether a wish that neither the confidences nor the words stand for weighs enough to decide the order."""
         wished = enumerate(self.weights.terms[: self.weights.wished])
         return any(term.weight >= _DECIDING * self._costs.wish for t, term in wished if t not in self._believed)
-
-    def _bounds(self, candidates: Candidates) -> Floats:
-        return rerank(self._plan, self._pictures, candidates, len(candidates.rows), True)[0]
 
     def _beliefs_of(self, pictures: Measures) -> NDArray[np.float32]:
         beliefs = np.zeros((self.weights.wished, len(pictures.rows)), np.float32)
@@ -187,7 +176,7 @@ class Ranking:
 
     def _offsets(self, pictures: Measures) -> Row:
         looks, costs = pictures.looks, self._costs
-        offsets = self.wording.whole_costs(pictures)
+        offsets = self.wording.costs(pictures)
         if self._look is not None:
             offsets += np.linalg.norm(self._look) - products(self._look, looks)
         if costs.burst is not None:

@@ -101,19 +101,19 @@ def _fit(plan: Plan, graphs: Packed, first: int, m: int, relations: Ints, fits: 
     for t in range(len(plan.terms)):
         name, other = plan.terms[t, NAME], plan.terms[t, OTHER_NAME]
         for j in range(m):
-            credit = plan.names[name, graphs.names[first + j]]
-            for q in range(plan.qualities.shape[1]):
-                if credit > 0 and plan.qualities[t, q, 0] >= 0:
+            fits[t, j] = plan.names[name, np.uint32(graphs.names[np.uint64(first + j)])]
+        for j in range(m if other >= 0 else 0):
+            others[t, j] = plan.names[other, np.uint32(graphs.names[np.uint64(first + j)])]
+        for q in range(plan.qualities.shape[1]):
+            for j in range(m if plan.qualities[t, q, 0] >= 0 else 0):
+                if fits[t, j] > 0:
                     best = np.float32(0)
                     for at in range(graphs.attribute_starts[first + j], graphs.attribute_starts[first + j + 1]):
                         best = max(best, plan.attributes[plan.qualities[t, q, 0], graphs.attributes[at]])
                     for r in range(len(relations) if best < 1 else 0):
                         if relations[r, 0] == j:
                             best = max(best, plan.predicates[plan.qualities[t, q, 1], relations[r, 1]])
-                    credit *= best
-            fits[t, j] = credit
-            if other >= 0:
-                others[t, j] = plan.names[other, graphs.names[first + j]]
+                    fits[t, j] = np.float32(fits[t, j]) * best
 
 
 @inlined

@@ -56,16 +56,13 @@ class Wording:
         """The points [requests, pictures] of each picture for each request's words."""
         return self._whole_fits(pictures) + self._region_gains(pictures.rows)
 
-    def whole_costs(self, pictures: Measures) -> Row:
-        """What each picture pays for all the words, apart from its regions."""
-        return self._weights @ np.maximum(_PERFECT - self._whole_fits(pictures), 0)
-
-    def region_costs(self, rows: Rows) -> Row:
-        """What each picture's regions add to that; mostly they save."""
-        return -self._weights @ self._region_gains(rows)
+    def costs(self, pictures: Measures) -> Row:
+        """What each picture pays for all the words."""
+        missing = np.maximum(_PERFECT - self._whole_fits(pictures), 0)
+        return self._weights @ (missing - self._region_gains(pictures.rows))
 
     def hubness_costs(self, hubness: Row) -> Row:
-        """The part of `whole_costs` that pictures of this hubness pay for answering to any words."""
+        """The part of `costs` that pictures of this hubness pay for answering to any words."""
         return -_POINTS * self._weights.sum() * self._has_regions * regions.hubness_gains(hubness)
 
     def direction(self, looks: NDArray[np.float32]) -> Row:

@@ -15,6 +15,8 @@ from scenehop.models import texts
 from scenehop.retrieval.look_bits import LookBits
 from scenehop.retrieval.look_shortlist import LookShortlist
 from scenehop.retrieval.looks import wanted_look
+from scenehop.retrieval.measures import Measures
+from scenehop.retrieval.name_bits import NameBits
 from scenehop.retrieval.query import Query, Words
 from scenehop.retrieval.search import searcher_of
 
@@ -288,3 +290,29 @@ def test_many_look_alikes_do_not_crowd_out_photos_with_a_better_graph(make_galle
     ranking, every = searcher.ranking(query), np.arange(len(pictures))
     best = ranking.distances(every).argmin()
     assert 1000 <= best < 1003 and best in LookShortlist(searcher.store).rows(ranking, 1, None)
+
+
+def savings(gallery, wish):
+    """What the bits of each photo's confidences say that it saves, for one wish."""
+    every = Measures(gallery, np.arange(len(gallery)))
+    names, ranking = NameBits(gallery, every), searcher_of(gallery).ranking(Query(Graph(), (wish,)))
+    return names.bits(every) @ names.weights(ranking.prices(), np.inf)
+
+
+def with_confidences(make_gallery, vocabulary, *confidences):
+    pictures = (Picture(str(n), Graph(), {}, look("beach"), np.array(each)) for n, each in enumerate(confidences))
+    return make_gallery({each.id: each for each in pictures}, costs="photos", vocabulary=vocabulary)
+
+
+def test_the_bits_tell_a_sure_thing_from_a_likely_one_and_count_its_kinds(make_gallery):
+    gallery = with_confidences(make_gallery, ["dog", "poodle"], [0.1, 0], [0.86, 0], [0.98, 0], [0.1, 0.98])
+    unlikely, likely, sure, kind = savings(gallery, Wish.thing("dog", 0))
+    assert unlikely < likely < sure == kind
+
+
+def test_a_photo_hardly_pays_for_a_rare_thing_whose_bits_it_shares(make_gallery, monkeypatch):
+    monkeypatch.setattr("scenehop.retrieval.name_bits._OWN_BITS", 0)
+    monkeypatch.setattr("scenehop.retrieval.name_bits._SHARED_BITS", 9)
+    gallery = with_confidences(make_gallery, ["lamp", "glove"], *[[0.99, 0]] * 99, [0, 0.99])
+    assert savings(gallery, Wish.absence("glove"))[0] > -0.1
+    assert savings(gallery, Wish.absence("lamp"))[0] < -1

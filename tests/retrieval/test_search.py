@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from scenehop import Gallery, Graph, Object, Picture, Relation, Wish
 from scenehop.gallery.store import write
-from scenehop.retrieval.bits import Bits
+from scenehop.retrieval.bits import Bits, on_all_cores
+from scenehop.retrieval.flat import Flat
 from scenehop.retrieval.indexes import device
 from scenehop.retrieval.plain_shortlist import PlainShortlist
 from scenehop.retrieval.query import Query
@@ -196,3 +197,16 @@ def test_the_largest_and_most_tangled_graph_is_still_ranked(make_gallery):
     )
     gallery = make_gallery({"tangle": tangle, "dog": scene("dog")})
     assert searcher_of(gallery).search(Query(tangle, (Wish("person", objects=(0,)),)), 1)[0].id == "tangle"
+
+
+@pytest.mark.parametrize("rows", [1, 2048, 5000])
+def test_the_flat_index_gives_every_inner_product(rows):
+    vectors = np.random.default_rng(0).normal(size=(rows, 16)).astype(np.float32)
+    assert Flat(vectors).products(vectors[0]) == pytest.approx(vectors @ vectors[0], abs=1e-4)
+
+
+def test_work_on_all_cores_may_share_out_work_of_its_own():
+    found = on_all_cores(lambda a: on_all_cores(lambda b: a * b, range(3)), range(40))
+    assert found == [[0, a, 2 * a] for a in range(40)]
+    with pytest.raises(ZeroDivisionError):
+        on_all_cores(lambda a: 1 / a, range(4))
