@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import pickle
 import time
 from collections.abc import Callable
 from dataclasses import astuple, dataclass
@@ -53,13 +54,14 @@ def optimise(
         state = _resume(checkpoint, model, optimiser, recipe)
     workers = (os.cpu_count() or 1) - 1 if device.type == "cuda" else 0
     workers = workers if schedule.workers is None else schedule.workers
-    loader = DataLoader(chunks, None, sampler=count(state["chunk"]), num_workers=workers, collate_fn=list)
+    # As bytes: torch would keep a file open for each tensor that a worker has ready, and they have thousands.
+    loader = DataLoader(chunks, None, sampler=count(state["chunk"]), num_workers=workers, collate_fn=pickle.dumps)
     dtype, step, saved, started = fastest_dtype(device), state["step"], time.monotonic(), None
     attention = (
         any_length(device) if device.type == "cuda" else sdpa_kernel(SDPBackend.MATH)
     )  # on a CPU it learns fastest
     with attention, tqdm(total=schedule.steps, initial=step, unit="step", mininterval=2) as bar:
-        for chunk, batches in enumerate(loader, state["chunk"]):
+        for chunk, batches in enumerate(map(pickle.loads, loader), state["chunk"]):
             started = started or time.monotonic() - state["seconds"]
             torch.manual_seed(hash((schedule.seed, chunk)) % 2**63)
             losses = []
