@@ -38,3 +38,12 @@ def test_a_failed_action_gives_its_place_back():
     with pytest.raises(KeyError), turnstile.place():
         raise KeyError
     assert turnstile._has_room()
+
+
+def test_actions_that_overran_their_places_still_count_as_a_crowd():
+    turnstile = Turnstile(1, patience=0.01)
+    with turnstile.place():
+        assert not turnstile.is_overloaded
+        with turnstile.place():
+            assert turnstile.is_overloaded
+    assert not turnstile.is_overloaded
