@@ -52,15 +52,19 @@ function fitDiagrams() {
   const overflows = (each) => each.scrollWidth > each.clientWidth || each.scrollHeight > each.clientHeight;
   for (const each of all(".graph .piece[hidden]")) each.hidden = false;
   for (const each of all(".whole[data-complete]")) each.hidden = true;
+  const sizes = isNarrow() ? [15, 14, 13] : [16, 15, 14, 13, 12];
   let unfitted = all(".graph .diagram");
-  for (const size of isNarrow() ? [15, 14, 13] : [16, 15, 14, 13, 12]) {
+  for (const each of unfitted) each.style.fontSize = `${sizes[0]}px`;
+  const limits = new Map(unfitted.map((each) => [each, Math.max(fontLimit(each), sizes.at(-1))]));
+  for (const size of sizes) {
     // The objects that have no relation stand in rows apart from the others, or else in columns beside them.
     for (const abreast of [false, true]) {
-      for (const each of unfitted) {
+      const tried = unfitted.filter((each) => size <= limits.get(each)); // each try costs a layout
+      for (const each of tried) {
         each.style.fontSize = `${size}px`;
         each.classList.toggle("abreast", abreast);
       }
-      unfitted = unfitted.filter(overflows);
+      unfitted = unfitted.filter((each) => !tried.includes(each) || overflows(each));
     }
   }
   for (const diagram of unfitted) {
@@ -69,6 +73,12 @@ function fitDiagrams() {
     for (const size of isNarrow() ? [] : [11, 10]) if (overflows(diagram)) diagram.style.fontSize = `${size}px`;
     one(".whole", diagram.parentElement).hidden = false;
   }
+}
+
+// The font size above which a piece of a diagram would be too large even by itself.
+function fontLimit(diagram) {
+  const limit = ({ style }) => Math.min(diagram.clientWidth / parseFloat(style.width), diagram.clientHeight / parseFloat(style.height));
+  return Math.min(...all(".piece", diagram).map(limit));
 }
 
 function fitFrame(image) {
