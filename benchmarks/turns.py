@@ -20,7 +20,6 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +36,7 @@ from scenehop.retrieval.search import searcher_of
 from scenehop.scenes import sketches
 
 NOISE = 0.3  # the length of what is added to a look, so that a photo's variants are look-alikes and not duplicates
+SCANNED = 20_000  # pictures that a full scan ranks for all turns at a time, so that the disk is read once
 
 
 def gallery_of(pictures: int, photos: Path | None = None) -> Gallery:
@@ -138,11 +138,18 @@ def peer_seconds(pictures: int, requests: list[str]) -> list[float]:
     return seconds
 
 
-def as_near_as_a_scan(gallery: Gallery, turn: Turn) -> bool:
-    searcher = searcher_of(gallery)
-    ranking = searcher.ranking(turn.query)
-    nearest = ranking.nearest(ranking.candidates(np.arange(len(gallery))), 1)
-    return turn.hits[0].id == gallery.ids[nearest.rows[0]] or bool(turn.hits[0].distance <= nearest.distances[0] + 1e-4)
+def as_near_as_a_scan(gallery: Gallery, answered: list[Turn]) -> list[bool]:
+    """For each turn, whether no picture of the gallery is nearer than its first hit."""
+    rankings = [searcher_of(gallery).ranking(turn.query) for turn in answered]
+
+    def nearest(rows: np.ndarray) -> list[tuple[float, str]]:
+        found = (ranking.nearest(ranking.candidates(rows), 1) for ranking in rankings)
+        return [(each.distances[0], gallery.ids[each.rows[0]]) for each in found]
+
+    pieces = np.array_split(np.arange(len(gallery)), len(gallery) // SCANNED + 1)
+    best = map(min, zip(*on_all_cores(nearest, pieces), strict=True))
+    hits = (turn.hits[0] for turn in answered)
+    return [bool(hit.id == id or hit.distance <= least + 1e-4) for hit, (least, id) in zip(hits, best, strict=True)]
 
 
 def own_memory() -> float | None:
@@ -188,7 +195,7 @@ def main() -> None:
     if answered := [turn for turn in taken if turn.hit][
         : (50 if args.photos else None) if args.scans is None else args.scans
     ]:
-        figures["as_a_scan"] = 100 * statistics.mean(on_all_cores(partial(as_near_as_a_scan, gallery), answered))
+        figures["as_a_scan"] = 100 * statistics.mean(as_near_as_a_scan(gallery, answered))
         print(f"First hit as near as a full scan's: {figures['as_a_scan']:.1f}% of {len(answered)} turns")
     if args.peer:
         figures["peer_ms"] = peer = 1e3 * statistics.median(

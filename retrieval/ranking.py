@@ -126,9 +126,15 @@ class Ranking:
         return [(name, partial(self._price, term)) for term in terms for name in parsed_names(term.part.name)]
 
     def needs_the_graphs(self) -> bool:
-        """Whether a wish that neither the confidences nor the words stand for weighs enough to decide the order."""
+        """Whether a wish that the confidences do not stand for weighs enough to decide the order.
+
+        It must outweigh the spread of what looks save, or the best pictures by graph alone would never win.
+        """
         wished = enumerate(self.weights.terms[: self.weights.wished])
-        return any(term.weight >= _DECIDING * self._costs.wish for t, term in wished if t not in self._believed)
+        weight = max((term.weight for t, term in wished if t not in self._believed), default=0.0)
+        if weight < _DECIDING * self._costs.wish:
+            return False
+        return not self.direction.any() or bool(weight >= products(self.direction, self._beliefs.sample.looks).std())
 
     def _beliefs_of(self, pictures: Measures) -> NDArray[np.float32]:
         beliefs = np.zeros((self.weights.wished, len(pictures.rows)), np.float32)
