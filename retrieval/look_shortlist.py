@@ -3,7 +3,7 @@
 Among many pictures the best are nearly tied, so it narrows in steps, each more exact and slower than the last:
 
 1. FAISS scans every picture's bits.
-2. The best fall into families of look-alikes. The leaders and the very best get an estimate from all that is stored.
+2. The best fall into families of look-alikes. A few of each, and the very best, get an estimate from all that is stored.
 3. How far a family's estimates are from its scores gives a guess, and a doubt, for each of its other members.
    Those that could still win get an estimate too, until none is left.
 
@@ -26,7 +26,8 @@ from scenehop.retrieval.ranking import Ranking
 
 _SCANNED, _SCANNED_OF_FEW = 1024, 2048  # rows that step 1 keeps of each shard, and of each of up to four
 _LEADERS, _ROWS_A_LEADER = (64, 256), 80  # at least and at most; and between those
-_FIRST, _MOST_ESTIMATED = 128, 6144
+_FIRST, _SAMPLED = 128, 2048  # of the scan's best: those that all get an estimate, and those of which some do
+_MOST_ESTIMATED = 6144
 _DOUBT = 4.5  # standard deviations by which a guess may be wrong; the errors have heavy tails
 _REMEMBERED = 4  # scans, as the question that follows a turn searches by the same weights
 _RERANKED = 60  # and two for each hit
@@ -47,7 +48,7 @@ class LookShortlist:
 
         most = int(np.clip(len(rows) // _ROWS_A_LEADER, *_LEADERS))
         leaders, family = self._signatures.families(rows, most)
-        places, estimates = _estimated(scores, family, leaders, lambda some: ranking.estimates(rows[some]), kept)
+        places, estimates = _estimated(scores, family, lambda some: ranking.estimates(rows[some]), kept)
         places = places[np.argsort(estimates)]
         unlike = places[np.isin(places, leaders)][: 2 * k]  # in case the best are all near-duplicates
         return rows[np.union1d(places[:kept], unlike)]
@@ -77,7 +78,7 @@ def _scan(bits: Bits, weights: bytes, length: int) -> tuple[Rows, NDArray[np.flo
 
 
 def _estimated(
-    scores: NDArray[np.float32], family: Rows, leaders: Rows, estimate: Callable[[Rows], Floats], least: int
+    scores: NDArray[np.float32], family: Rows, estimate: Callable[[Rows], Floats], least: int
 ) -> tuple[Rows, Floats]:
     """The places of the `least` likeliest rows and of all that could win, and their estimates."""
 
@@ -86,8 +87,7 @@ def _estimated(
         return np.concatenate([places, more]), np.concatenate([estimates, *halves])
 
     places, estimates = np.zeros(0, np.int64), np.zeros(0)
-    strangers = np.flatnonzero(family == len(leaders))[: _FIRST // 4]
-    places, estimates = add(np.unique(np.concatenate([leaders, strangers, np.arange(min(_FIRST, len(scores)))])))
+    places, estimates = add(_samples(family))
     most = min(max(_MOST_ESTIMATED, len(places) + least), len(scores))
     while len(places) < most:
         usual, doubt = _by_family(estimates + scores[places], family[places])
@@ -99,6 +99,17 @@ def _estimated(
         places, estimates = add(np.argpartition(hopes, count - 1)[:count])
         least = 0
     return places, estimates
+
+
+def _samples(family: Rows) -> Rows:
+    """The places of the very best rows, of each family's first, and of a few more of the likely families.
+
+    The first may owe its place to a bit that another name set, and so make its family look worse than it is.
+    """
+    order = np.argsort(family[:_SAMPLED].astype(np.int16), kind="stable")
+    nth = np.arange(len(order)) - np.searchsorted(family[order], family[order]) + 1
+    firsts = np.unique(family.astype(np.int16), return_index=True)[1]
+    return np.union1d(firsts, order[(order < _FIRST) | (nth & nth - 1 == 0)])  # the 2nd, 4th, 8th and so on
 
 
 def _by_family(values: Floats, family: Rows) -> tuple[Floats, Floats]:
