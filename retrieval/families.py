@@ -63,7 +63,7 @@ def _families(signatures: NDArray[np.uint64], most: int, alike: int) -> tuple[ND
             for word in range(_WORDS - 1):
                 distance += _ones(signature[word] ^ theirs[word, leader])  # type: ignore[call-arg]
             ours, names = signature[-1], theirs[-1, leader]
-            is_other = _ones(ours ^ names) > _ones(ours & names)  # type: ignore[call-arg]
+            is_other: bool = _ones(ours ^ names) > _ones(ours & names)  # type: ignore[call-arg]
             distance += np.uint64(is_other) << np.uint64(16)
             nearest = min(nearest, distance << np.uint64(32) | np.uint64(leader))
         if nearest >> np.uint64(32) <= alike:

@@ -3,7 +3,7 @@
 Among many pictures the best are nearly tied, so it narrows in steps, each more exact and slower than the last:
 
 1. FAISS scans every picture's bits.
-2. The best fall into families of look-alikes. A few of each, and the very best, get an estimate from all that is stored.
+2. The best fall into families of look-alikes. A few of each, and the very best, get a nearly exact estimate.
 3. How far a family's estimates are from its scores gives a guess, and a doubt, for each of its other members.
    Those that could still win get an estimate too, until none is left.
 
