@@ -12,7 +12,7 @@ from typing import Any, cast
 import torch
 
 from scenehop.editor.edit import MAX_REQUEST, Earlier, Edit
-from scenehop.editor.ise import weights
+from scenehop.editor.ise import crowds, weights
 from scenehop.editor.ise.base import Phrases
 from scenehop.editor.ise.decoding import CLOSE, Expansion, expand
 from scenehop.editor.ise.encoder import Layer, Tokens, stack
@@ -59,11 +59,9 @@ class IseEditor:
     def __call__(self, graph: Graph, request: str, earlier: Earlier | None = None) -> Edit:
         """What a request means for a graph, given what `earlier` ones asked for. A long one is read in pieces."""
         first, *rest = _pieces(request)
-        edit = self._one(self.read(graph, first, earlier))
+        edit = self._piece(graph, first, earlier, graph)
         for piece in rest:
-            reading = self.read(edit.graph, piece, earlier)
-            reading.first_free = max([reading.first_free - 1, *graph.by_id()]) + 1  # not the id of a deleted object
-            edit = followed_by(graph, edit, self._one(reading))
+            edit = followed_by(graph, edit, self._piece(edit.graph, piece, earlier, graph))
         cut = len(request) > MAX_REQUEST
         return replace(edit, note=f"Only the first {MAX_REQUEST:,} characters were read.") if cut else edit
 
@@ -84,7 +82,7 @@ class IseEditor:
                 seconds = dict(zip(forks, expand(self.model, memory, [*forks.values()]), strict=True)) if forks else {}
             for row, n in enumerate(rows):
                 edits[n] = self._answer(readings[n], marks[row], firsts[row], seconds.get(row))
-        return [edits[n] for n in range(len(asked))]
+        return [self(*q) if crowds.may_have_lost_count(q[0], edits[n]) else edits[n] for n, q in enumerate(asked)]
 
     def nearness(self, request: str, phrases: Sequence[str]) -> list[float]:
         """How near each phrase is in meaning to a request, as a cosine."""
@@ -100,7 +98,7 @@ class IseEditor:
     def edit(self, reading: Reading, steps: Sequence[Sequence[int]], confidence: float = 1.0) -> Edit:
         nodes = self.model.slots.nodes(reading, steps)
         if not self.model.config.rebuild:
-            edit = collapse(reading.graph, nodes, confidence)
+            edit = collapse(reading.graph, [*crowds.followers(reading, nodes), *nodes], confidence)
             related = {id for node in nodes if node.kind == Kind.RELATION for id in (*ends(node.edges[0]), node.other)}
             return replace(edit, inferred=(*edit.inferred, *(each for each in reading.unnamed() if each.id in related)))
         from scenehop.graph.distance import align
@@ -115,6 +113,17 @@ class IseEditor:
     @cached_property
     def _phrases(self) -> Phrases:
         return Phrases(self.model.config.base, self.device, self.model.encoder.marks.dtype)
+
+    def _piece(self, graph: Graph, request: str, earlier: Earlier | None, source: Graph) -> Edit:
+        """The edit for as many words as are read at once. A new object takes no id of the graph or of the source."""
+
+        def beside(shown: Graph) -> Edit:
+            reading = self.read(shown, request, earlier)
+            reading.graph, reading.first_free = graph, max([-1, *graph.by_id(), *source.by_id()]) + 1
+            return self._one(reading)
+
+        edit = beside(graph)
+        return beside(crowds.thinned(graph)) if crowds.may_have_lost_count(graph, edit) else edit
 
     def _one(self, reading: Reading) -> Edit:
         with torch.inference_mode(), any_length(self.device):

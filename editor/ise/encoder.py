@@ -34,7 +34,7 @@ class Config:
     layers: int = 6
     decoder_width: int = 256
     decoder_layers: int = 2
-    dropout: float = 0.0  # requests are never seen twice in the same words, and a CPU draws masks slowly
+    dropout: float = 0.1
     separate: bool = False  # the paper's setting: an encoder for each side, over the frozen base
     rebuild: bool = False  # the paper's ablation: generate the whole target instead of extending the source
     copy: bool = True  # False is the paper's other ablation: every label comes from `labels`

@@ -242,7 +242,7 @@ def _shown(graph: Graph, mentions: Mentions, counts: Counter[str]) -> Iterator[t
     objects, relations = graph.objects, graph.relations
     if len(objects) > MAX_OBJECTS or len(relations) > MAX_RELATIONS:
         objects, relations = _most_relevant(graph, mentions)
-    hints = _hints(objects) if len(counts) < len(graph.objects) else {}
+    tags = hints(objects) if len(counts) < len(graph.objects) else {}
     for item in objects:
         yield Role.NAME, item.name, item
         labels: Sequence[str] = item.attributes
@@ -250,7 +250,7 @@ def _shown(graph: Graph, mentions: Mentions, counts: Counter[str]) -> Iterator[t
             labels = sorted(labels, key=lambda label: -_strength(mentions, label))[:MAX_ATTRIBUTES]
         for label in labels:
             yield Role.ATTRIBUTE, label, Attribute(item.id, label)
-        for label in hints.get(item.id, ()):
+        for label in tags.get(item.id, ()):
             yield Role.HINT, label, item
     for relation in relations:
         yield Role.PREDICATE, relation.predicate, relation
@@ -285,9 +285,9 @@ def _most_relevant(graph: Graph, mentions: Mentions) -> tuple[tuple[Object, ...]
     return tuple(item for item in graph.objects if item.id in ids), tuple(relations[:MAX_RELATIONS])
 
 
-def _hints(objects: Sequence[Object]) -> dict[int, list[str]]:
+def hints(objects: Sequence[Object]) -> dict[int, list[str]]:
     """What a user who sees the picture can say of twins, although their labels do not."""
-    groups, hints = defaultdict(list), defaultdict(list)
+    groups, tags = defaultdict(list), defaultdict(list)
     for item in objects:
         if item.box:
             left, top, right, bottom = item.box
@@ -297,5 +297,5 @@ def _hints(objects: Sequence[Object]) -> dict[int, list[str]]:
             across, by_size = sorted(twins), sorted(twins, key=lambda twin: twin[1])
             marks = [("left", across[0]), ("right", across[-1]), ("small", by_size[0]), ("big", by_size[-1])]
             for label, twin in marks + [("middle", across[1])] * (len(twins) == 3):
-                hints[twin[2]].append(label)
-    return hints
+                tags[twin[2]].append(label)
+    return tags

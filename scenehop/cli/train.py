@@ -23,7 +23,7 @@ def add_command(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("--steps", type=_positive, help="default: 4000, or 300 with --from")
     parser.add_argument("--batch", type=_positive, default=32, help="requests a step (default: 32)")
     parser.add_argument("--rate", type=float, help="the peak learning rate (default: 2e-4, or 4e-5 with --from)")
-    parser.add_argument("--minutes", type=_positive, help="finish within this time, in fewer steps if need be")
+    parser.add_argument("--minutes", type=_positive, help="stop the steps after this time; loading comes on top")
     parser.add_argument("--seed", type=int, default=0)
     study = parser.add_argument_group("for research")
     study.add_argument("--as-is", action="store_true", help="only --requests, unvaried, and copy words as typed")

@@ -35,6 +35,12 @@ def done(acts: Sequence[Act], screen: Screen, turns: Sequence[Turn], gallery: Ga
     return replace(liking(after, liked, gallery), history=after.history) if liked else after, ""
 
 
+def need_hits(acts: Sequence[Act], screen: Screen) -> bool:
+    """Whether the acts like or reject some other picture than the one on screen."""
+    judging = (act for act in acts if act.verb in (Verb.LIKE, Verb.REJECT))
+    return any(screen.picture is None or act.which not in ("this", "all") for act in judging)
+
+
 def liking(screen: Screen, ids: Sequence[str], gallery: Gallery) -> Screen:
     """The screen with the last of these pictures on it. All that were liked make up the anchor."""
     wanted = screen.wanted

@@ -113,6 +113,8 @@ class Doubt:
         Any request is near the things that go with its subject, so a thing is guessed only for an uncommon name.
         """
         if wish.kind is Kind.RELATION:
+            if any(each.objects == wish.objects[::-1] for each in self._doubted):  # only the verb is in doubt
+                return False
             is_old = Relation(wish.objects[0], wish.predicate, wish.objects[1]) in self._source.relations
         else:
             is_old = holds(self._source.only({*wish.objects}) if wish.attributes else self._source, wish)

@@ -64,6 +64,8 @@ class Session:
         if Act(Verb.UNCLEAR) in edit.acts:
             note = _BY_WORDS_ALONE if self._ranks_words else _NOT_UNDERSTOOD
             edit = Edit(self._source(screen), confidence=edit.confidence, note=note, words=request, leans=False)
+        elif not self.turns and acts.need_hits(edit.acts, screen) and (edit.words or self._ranks_words):
+            edit = replace(edit, acts=(), words=edit.words or request)  # with no hits yet, it can only be a description
         elif edit.acts:
             return self._act(request, screen, edit, k)
         turn = self._meant(request, screen, edit)

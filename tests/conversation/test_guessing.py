@@ -65,3 +65,12 @@ def test_nothing_is_guessed_when_no_label_is_near(ask):
 def test_the_editors_own_reading_can_be_taken_instead(ask):
     session, _ = ask("she has tears in her eyes", "+tear", 0.7)
     assert [str(each) for each in session.reread().wishes] == ["a tear"]
+
+
+def test_a_guess_at_a_verb_keeps_who_does_it_to_whom(make_gallery):
+    pair = "van", "tractor"
+    world = {"start": scene(*pair), "reversed": scene(*pair, relations=[(1, "behind", 0)])}
+    world["meant"] = scene(*pair, relations=[(0, "behind", 1)])
+    editor = saying("van stuck behind tractor", confidence=0.99, steps=(Step("relation", (0, 1)),))
+    editor.nearness = lambda _, phrases: [0.6 + 0.1 * each.startswith("a tractor") for each in phrases]
+    assert Session(make_gallery(world), "start", editor).ask("van stuck behind the tractor").hit.id == "meant"

@@ -75,8 +75,14 @@ def test_a_class_that_is_not_there_takes_nothing_else_away():
     assert (edit.graph, edit.absent) == (graph, ("animal",))
 
 
-def test_one_thing_stands_in_for_many_twins():
-    assert how_many(load_editor()(scene(*["dog"] * 10, "park"), "a cat instead of the dog").graph, "cat")
+@pytest.mark.parametrize("dogs", [3, 5, 7, 10, 25, 60])
+def test_many_twins_are_edited_as_a_few_are(dogs):
+    graph = scene(*["dog"] * dogs, "park")
+    replaced, fewer = (
+        load_editor()(graph, each).graph for each in ("a cat instead of the dog", "remove one of the dogs")
+    )
+    assert [item.name for item in replaced.objects] == ["cat", "park"]
+    assert how_many(fewer, "dog") == dogs - 1
 
 
 def test_a_request_is_read_to_the_end_of_its_thousand_characters(talk):

@@ -3,6 +3,7 @@ import pytest
 from graphs import saying, scene, scripted
 
 from scenehop import Attribute, Edit, Graph, Object, Picture, ScenehopError, Session
+from scenehop.editor.edit import Act, Verb
 
 HOLDS = [(0, "holding", 1)]
 WORLD = {
@@ -358,3 +359,8 @@ def test_a_total_that_was_said_holds_however_many_twins_the_editor_removed(make_
     world = {"four": scene("dog", "dog", "dog", "dog/old"), "three": scene("dog/3"), "two": scene("dog/2")}
     editor = saying("-dog/old, dog=2", ruled_out=())
     assert wishes(Session(make_gallery(world), "four", editor).ask("two")) == ["2 dogs"]
+
+
+def test_a_first_description_is_searched_for_even_if_it_seems_to_like_a_hit(make_gallery):
+    editor = saying("+horse", acts=(Act(Verb.LIKE, "2"),), words="a horse")
+    assert Session(make_gallery(WORLD), None, editor).ask("like the second one, a horse").hit.id == "horse"

@@ -17,11 +17,7 @@ SKETCH = "racket[red], t-shirt[yellow], park[sunny], dog[brown], sun, grass, 0 h
         ("I would like to see a girl holding racket", "boy>girl, racket, 0 holding 1"),
         ("I would like to see a girl holding racket", f"boy>girl[smiling], {SKETCH}"),
         ("a girl instead", f"boy>girl[smiling], {SKETCH}"),
-        pytest.param(
-            "a cat instead",
-            f"boy, {SKETCH.replace('dog', 'dog>cat')}",
-            marks=pytest.mark.xfail(reason="the shipped editor rules out the dog, but replaces the racket"),
-        ),
+        ("a cat instead", f"boy, {SKETCH.replace('dog', 'dog>cat')}"),
         ("a beach instead", f"boy, {SKETCH.replace('park', 'park>beach')}"),
         ("at night instead", "bear, forest, rock, +night, 0 in 1"),
         ("on a rainy day", "bear, forest, rock, +rain, 0 in 1"),
