@@ -14,13 +14,14 @@ from scenehop.editor.edit import PHOTO
 from scenehop.graph import Attribute, Diff, Graph, Object, Part, Relation
 from scenehop.language import lexicon
 from scenehop.language.lexicon import is_a
-from scenehop.language.words import kind_of
+from scenehop.language.words import kind_of, stems
 from scenehop.retrieval import quality_words
 from scenehop.retrieval.query import Words
 from scenehop.wish import UNLIMITED, Kind, Wish
 
 EXCLUSIVE = {"colour", "material", "size", "pose", "mood", "age", "place"}  # kinds of which a new one ends the old
 _MOST_REQUESTS = 12  # whose words still rank
+_FEW_WORDS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +55,7 @@ class Wanted:
         tied = replace(self, wishes=tuple(filter(None, older))).tied_to(ids)
         standing = [_yielded(old, new) for old in tied.wishes if not any(overrides(wish, old) for wish in new)]
         wishes = tuple(dict.fromkeys([*standing, *new]))[-MOST_WISHES:]
-        text = _in_words(new) if words is None else words
+        text = words if words is not None and _speak_for(words, new) else _in_words(new)
         said = [*(self._words_left(wishes) if leans else self.words), *[Words(text, turn)] * bool(text)]
         held = [id for wish in wishes for id, name in things(wish) if not setting_kind(name)]
         subject = tied.subject if tied.subject in held else None if leans else next(iter(held), None)
@@ -104,6 +105,12 @@ def absence_words(wish: Wish) -> str:
 def _in_words(wishes: Sequence[Wish]) -> str:
     searchable = [wish for wish in wishes if wish.kind not in (Kind.ABSENCE, Kind.PICTURE, Kind.DATE, Kind.PLACE)]
     return ", ".join(map(str, chips(searchable)))
+
+
+def _speak_for(words: str, wishes: Sequence[Wish]) -> bool:
+    """Whether a request's words can be searched by. Few are left of "out cold", and they do not say sleeping."""
+    labels = (wish.attributes[0] for wish in wishes if wish.kind is Kind.ATTRIBUTE)
+    return len(words.split()) > _FEW_WORDS or all(stems(label) <= stems(words) for label in labels)
 
 
 def _is_about(wish: Wish, part: Part | str, objects: Mapping[int, Object]) -> bool:

@@ -364,3 +364,9 @@ def test_a_total_that_was_said_holds_however_many_twins_the_editor_removed(make_
 def test_a_first_description_is_searched_for_even_if_it_seems_to_like_a_hit(make_gallery):
     editor = saying("+horse", acts=(Act(Verb.LIKE, "2"),), words="a horse")
     assert Session(make_gallery(WORLD), None, editor).ask("like the second one, a horse").hit.id == "horse"
+
+
+@pytest.mark.parametrize(("words", "searched"), [("the horse", "a sleeping horse"), ("sleeps", "sleeps")])
+def test_an_attribute_that_the_words_do_not_say_is_searched_for_by_its_label(make_gallery, words, searched):
+    turn = Session(make_gallery(WORLD), "horse", saying("horse=sleeping", words=words)).ask("the horse is out cold")
+    assert [each.text for each in turn.query.words] == [searched]
