@@ -95,5 +95,5 @@ def _meant(which: str, screen: Screen, hits: Sequence[str]) -> list[str]:
     else:
         ids = {"all": [*here, *hits], "last": list(hits[-1:])}.get(which, here)
     if not ids:
-        raise ScenehopError(f"There is no such hit: {len(hits)} are shown." if hits else "There are no hits yet.")
+        raise ScenehopError(f"There is no such hit: the list has {len(hits)}." if hits else "There are no hits yet.")
     return ids

@@ -64,12 +64,17 @@ class Session:
         if Act(Verb.UNCLEAR) in edit.acts:
             note = _BY_WORDS_ALONE if self._ranks_words else _NOT_UNDERSTOOD
             edit = Edit(self._source(screen), confidence=edit.confidence, note=note, words=request, leans=False)
-        elif not self.turns and acts.need_hits(edit.acts, screen) and (edit.words or self._ranks_words):
-            edit = replace(edit, acts=(), words=edit.words or request)  # with no hits yet, it can only be a description
+        elif edit.acts and self._only_describes(edit, screen):
+            edit = replace(edit, acts=(), words=edit.words or request)
         elif edit.acts:
             return self._act(request, screen, edit, k)
         turn = self._meant(request, screen, edit)
         return self._next_hits(turn, k) if turn.aim is screen else self._answer(turn, k)
+
+    def _only_describes(self, edit: Edit, screen: Screen) -> bool:
+        """Whether an edit's acts are a misreading: they are doubtful, or speak of hits before there are any."""
+        is_too_soon = not self.turns and acts.need_hits(edit.acts, screen)
+        return bool(edit.unsure and edit.words) or (is_too_soon and bool(edit.words or self._ranks_words))
 
     def _restated(self, turn: Turn, k: int) -> Turn | None:
         """The turn for the same request in other labels, if a picture has those and none has the request's own."""

@@ -370,3 +370,12 @@ def test_a_first_description_is_searched_for_even_if_it_seems_to_like_a_hit(make
 def test_an_attribute_that_the_words_do_not_say_is_searched_for_by_its_label(make_gallery, words, searched):
     turn = Session(make_gallery(WORLD), "horse", saying("horse=sleeping", words=words)).ask("the horse is out cold")
     assert [each.text for each in turn.query.words] == [searched]
+
+
+def test_a_doubtful_undo_within_a_description_takes_nothing_back(make_gallery):
+    def editor(graph, request):
+        return saying(request, acts=(Act(Verb.UNDO),) * (request == "+farm"), unsure=True, words=request)(graph, "")
+
+    session = Session(make_gallery(WORLD), "beach", editor)
+    session.ask("+horse")
+    assert wishes(session.ask("+farm")) == ["a horse", "a farm"]
