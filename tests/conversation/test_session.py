@@ -374,8 +374,8 @@ def test_an_attribute_that_the_words_do_not_say_is_searched_for_by_its_label(mak
 
 def test_a_doubtful_undo_within_a_description_takes_nothing_back(make_gallery):
     def editor(graph, request):
-        return saying(request, acts=(Act(Verb.UNDO),) * (request == "+farm"), unsure=True, words=request)(graph, "")
+        return saying(request, acts=(Act(Verb.UNDO),) * (request == "+cat"), unsure=True, words=request)(graph, "")
 
     session = Session(make_gallery(WORLD), "beach", editor)
     session.ask("+horse")
-    assert wishes(session.ask("+farm")) == ["a horse", "a farm"]
+    assert wishes(session.ask("+cat")) == ["a horse", "a cat"]
