@@ -131,11 +131,9 @@ class IseEditor:
             arrays = memory.vectors[0], self.model.attended(memory.vectors)[:, 0], memory.sorts[0]
             vectors, attended, sorts = (each.cpu().numpy() for each in arrays)
             marks = (self.model.marks(memory)[0] > 0).tolist()
-        first = self._decoder.expand(reading.tokens, vectors, attended, sorts)
-        second = self._decoder.expand(reading.tokens, vectors, attended, sorts, first.fork) if first.fork else None
-        return self._answer(reading, marks, first, second)
+        return self._answer(reading, marks, *self._decoder.expand(reading.tokens, vectors, attended, sorts))
 
-    def _answer(self, reading: Reading, marks: list[bool], first: Expansion, second: Expansion | None) -> Edit:
+    def _answer(self, reading: Reading, marks: list[bool], first: Expansion, second: Expansion | None = None) -> Edit:
         edits = (self.edit(reading, each.steps, each.confidence) for each in (first, second) if each)
         edit = reduce(_better, edits)
         words = reading.marked(marks)

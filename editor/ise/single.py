@@ -4,6 +4,7 @@ A step is some hundred operations on single vectors, where torch's cost for each
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from torch import nn
@@ -18,6 +19,26 @@ Array = np.ndarray
 Options = tuple[Array, Array]  # the slots that a choice could take, and their probabilities
 
 DELETE, KEEP, OBJECT = FIRST_KIND + Kind.DELETE, FIRST_KIND + Kind.KEEP, FIRST_KIND + Kind.OBJECT
+
+
+class _Before(NamedTuple):
+    """The decoder's state before a step."""
+
+    h: Array
+    kind: int  # of the step before
+    free: Array  # what an edge may still point at
+    sorts: Array
+
+
+class _Path(NamedTuple):
+    """An expansion in the making."""
+
+    columns: Array
+    vectors: Array  # of every slot
+    attended: Array
+    before: list[_Before]
+    steps: list[list[int]]
+    options: dict[tuple[int, int], Options]  # by step and field
 
 
 class _Affine:
@@ -45,20 +66,31 @@ class SingleDecoder:
         self.constant_in_node = self.constants @ self.node.transpose(0, 2, 1)
         self.node_bias = node.bias
 
-    def expand(
-        self, tokens: Array, vectors: Array, attended: Array, sorts: Array, prefix: Sequence[int] = ()
-    ) -> Expansion:
-        """For a Reading's tokens, with the model's Memory and its `attended` vectors, all without a batch."""
+    def expand(self, tokens: Array, vectors: Array, attended: Array, sorts: Array) -> list[Expansion]:
+        """The likeliest expansion, and the one from its fork if it has one.
+
+        It takes a Reading's tokens, with the model's Memory and its `attended` vectors, all without a batch.
+        """
+        columns = np.concatenate((np.zeros((self.slots.first_token, len(Column)), tokens.dtype), tokens)).T
+        vectors = np.concatenate((self.constants, vectors))
+        start = _Before(vectors[self.slots.first_token], FIRST_KIND, np.ones(len(vectors), bool), sorts)
+        path = _Path(columns, vectors, attended.copy(), [start], [], {})
+        first = self._finish(path)
+        if not first.fork:
+            return [first]
+        shared = (len(first.fork) - 1) // len(Field)  # steps, which need not be taken again
+        options = {key: each for key, each in path.options.items() if key[0] < shared}
+        path = path._replace(before=path.before[: shared + 1], steps=path.steps[:shared], options=options)
+        return [first, self._finish(path, first.fork)]
+
+    def _finish(self, path: _Path, prefix: Sequence[int] = ()) -> Expansion:
+        """Adds steps to a path until it ends, with the choices that a prefix dictates and then the likeliest."""
         first_node, first_token = self.slots.first_node, self.slots.first_token
-        vectors, attended, sorts = np.concatenate((self.constants, vectors)), attended.copy(), sorts.copy()
-        columns = np.concatenate((np.zeros((first_token, len(Column)), tokens.dtype), tokens)).T
+        columns, vectors, attended, before, steps, options = path
         hidden = np.zeros(len(vectors) - first_node, np.float32)
-        hidden[:MAX_STEPS] = -np.inf
-        free = np.ones(len(vectors), bool)  # what an edge may still point at
-        steps: list[list[int]] = []
-        options: dict[tuple[int, int], Options] = {}
-        h, kind = vectors[first_token], FIRST_KIND
-        for time in range(MAX_STEPS):
+        hidden[len(steps) : MAX_STEPS] = -np.inf
+        for time in range(len(steps), MAX_STEPS):
+            h, kind, free, sorts = before[time]
             h = self._fuse(h, attended, hidden)
             steps.append(step := [NO] * len(Field))
             waiting = [0]
@@ -67,7 +99,8 @@ class SingleDecoder:
                 slots = self._allowed(field, kind, step, sorts, columns, free)
                 if not len(slots):
                     continue
-                scores = vectors[slots].dot(self.queries[field](h)) * len(h) ** -0.5
+                query = self.queries[field](h) * len(h) ** -0.5
+                scores = vectors.dot(query)[slots] if field == Field.LABEL else vectors[slots].dot(query)
                 if field == Field.LABEL and 0 < len(self.meanings) < len(slots):
                     self._by_meaning(scores, columns[Column.PIECE, slots])
                 options[time, field] = slots, _softmax(scores)
@@ -81,14 +114,15 @@ class SingleDecoder:
                     h = _normalised(h + _gelu(self.updates[field](np.concatenate((h, vectors[slot])))))
             vectors[first_node + time] = node = self._join(step, vectors, time)
             attended[:, :, time], hidden[time] = self.keys_values(node).reshape(attended[:, :, 0].shape), 0
-            h = vectors[first_token] + node
             if kind == OBJECT:
+                sorts = sorts.copy()
                 sorts[first_node + time] = Sort.NEW_OBJECT
             elif kind in (DELETE, KEEP):
                 marked = _edges(step, columns[Column.TWINS])
-                free &= ~marked
+                free = free & ~marked
                 if kind == DELETE:
                     free &= ~marked[first_token:][columns[Column.OWNER : Column.OTHER + 1]].any(0)
+            before.append(_Before(vectors[first_token] + node, kind, free, sorts))
         return _weighed(steps, options, columns[Column.TWINS])
 
     def _by_meaning(self, scores: Array, pieces: Array) -> None:
