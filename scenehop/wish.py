@@ -126,10 +126,15 @@ class Wish:
             return f"in {self.name.title()}"
         if self.kind is Kind.DESCRIPTION:
             relations = (wish for wish in self.details if wish.kind is Kind.RELATION)
-            links = (f"{wish.predicate} {self._described(wish.other, wish.objects[1])}" for wish in relations)
+            links = (f"{wish._link} {self._described(wish.other, wish.objects[1])}" for wish in relations)
             return f"{self._described(self.name, self.objects[0])} {', '.join(dict.fromkeys(links))}".strip()
         thing = _phrase(self.name, self.attributes, self.count)
-        return f"{thing} {self.predicate} {_phrase(self.other)}" if self.predicate else thing
+        return f"{thing} {self._link} {_phrase(self.other)}" if self.predicate else thing
+
+    @property
+    def _link(self) -> str:
+        """The predicate as it reads between two things."""
+        return "with" if self.predicate == "has" else self.predicate
 
     def _described(self, name: str, id: int) -> str:
         """One thing of a description, with its attributes and its count."""

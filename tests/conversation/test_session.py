@@ -379,3 +379,7 @@ def test_a_doubtful_undo_within_a_description_takes_nothing_back(make_gallery):
     session = Session(make_gallery(WORLD), "beach", editor)
     session.ask("+horse")
     assert wishes(session.ask("+cat")) == ["a horse", "a cat"]
+
+
+def test_a_thing_that_has_another_is_said_to_be_with_it(start):
+    assert wishes(start("horse").ask("+saddle, horse has saddle")) == ["a horse with a saddle"]
