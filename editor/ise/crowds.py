@@ -6,16 +6,17 @@ from collections.abc import Hashable, Sequence
 from scenehop.editor.edit import Edit
 from scenehop.editor.ise.extended import Kind, Node
 from scenehop.editor.ise.reading import Reading, hints
+from scenehop.editor.ise.slots import MAX_STEPS
 from scenehop.graph import Graph, Object
 
 MOST_TWINS = 4
 
 
 def may_have_lost_count(graph: Graph, edit: Edit) -> bool:
-    """Whether an edit of the graph deleted many of a crowd of twins, one at a time."""
+    """Whether an edit deleted twins one at a time until most were gone, or most of its steps were spent."""
     singly = {step.objects for step in edit.steps if step.label == "delete"} - {(id,) for id in edit.graph.by_id()}
     crowds = (each for each in _twins(graph) if len(each) > MOST_TWINS) if len(singly) >= MOST_TWINS else ()
-    return any(sum((item.id,) in singly for item in each) >= MOST_TWINS for each in crowds)
+    return any(2 * sum((item.id,) in singly for item in each) > min(len(each), MAX_STEPS) for each in crowds)
 
 
 def thinned(graph: Graph) -> Graph:
