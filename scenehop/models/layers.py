@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-_ROWS = 64  # the usual number of tokens, for which oneDNN lays the weights out
+USUAL_ROWS = 64  # the usual number of tokens, for which oneDNN lays the weights out
 
 
 class FusedLinear:
@@ -13,7 +13,7 @@ class FusedLinear:
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
         self._is_packed = weight.is_cpu and is_x86 and torch.backends.mkldnn.is_available()
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, _ROWS) if self._is_packed else weight
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, USUAL_ROWS) if self._is_packed else weight
         self._bias = bias
 
     def __call__(self, x: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ import transformers
 from PIL import Image
 
 from scenehop.models import siglip
+from scenehop.models.byte_layers import ByteLinear, has_byte_products
 from scenehop.models.pretrained import fastest_dtype
 from scenehop.models.siglip import Vision
 from scenehop.models.siglip_text import TextTower
@@ -17,6 +18,7 @@ from scenehop.scenes.photos.detector import Detector
 
 CPU, CUDA = torch.device("cpu"), torch.device("cuda")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+needs_vnni = pytest.mark.skipif(not has_byte_products(CPU), reason="needs a CPU with VNNI")
 
 
 def noise(width, height, seed=0):
@@ -101,9 +103,17 @@ def test_cuda_parses_as_the_cpu_does(monkeypatch, tower, detr, fastest):
     assert np.allclose(*boxes, atol=0.05)
 
 
-@pytest.mark.parametrize("fastest", [False, True])
-@pytest.mark.parametrize("device", [CPU, pytest.param(CUDA, marks=needs_gpu)])
-def test_texts_are_embedded_as_the_plain_tower_does(device, fastest):
+@pytest.mark.parametrize(
+    ("device", "dtype"),
+    [
+        (CPU, torch.float32),
+        (CPU, fastest_dtype(CPU)),
+        pytest.param(CPU, torch.int8, marks=needs_vnni),
+        pytest.param(CUDA, torch.float32, marks=needs_gpu),
+        pytest.param(CUDA, torch.bfloat16, marks=needs_gpu),
+    ],
+)
+def test_texts_are_embedded_as_the_plain_tower_does(device, dtype):
     from tokenizers import Tokenizer, models
 
     torch.manual_seed(0)
@@ -114,6 +124,18 @@ def test_texts_are_embedded_as_the_plain_tower_does(device, fastest):
             each += 0.05 * torch.randn_like(each)  # or the biases and the norms would do nothing
         plain = model(torch.tensor([[1], [0]]) * torch.eye(8, dtype=torch.long)[0]).pooler_output
     weights, words = getattr(model, "text_model", model).state_dict(), models.WordLevel({"?": 0, "dog": 1}, "?")
-    tower = TextTower(weights, Tokenizer(words), device, fastest_dtype(device) if fastest else torch.float32)
+    tower = TextTower(weights, Tokenizer(words), device, dtype)
     ours = tower.embed(["Dog", "cat"])
-    assert (torch.cosine_similarity(ours, plain) > (0.999 if fastest else 0.99999)).all() and ours[0] @ ours[1] < 0.999
+    assert (torch.cosine_similarity(ours, plain) > (0.99999 if dtype == torch.float32 else 0.999)).all()
+    assert ours[0] @ ours[1] < 0.999
+    assert dtype != torch.int8 or torch.equal(ours[1:], tower.embed(["cat"]))
+
+
+@needs_vnni
+def test_in_bytes_one_tokens_large_numbers_cost_the_others_no_precision():
+    torch.manual_seed(0)
+    weight, bias, x = torch.randn(32, 128), torch.randn(32), torch.randn(6, 128)
+    x[0] *= 1000
+    x[1], x[2], x[3] = x[1].abs(), -x[2].abs(), 0
+    exact = x @ weight.T + bias
+    assert ((ByteLinear(weight, bias)(x) - exact).norm(dim=1) < 0.02 * exact.norm(dim=1)).all()
