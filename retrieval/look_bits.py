@@ -1,7 +1,8 @@
 """Each picture's look, confidences and hubness as one row of bits, and the weights of those bits for a query.
 
-Each number of a look has three bits, which say how far it is from the gallery's mean. The other bits are set where a
-name's confidence, or the hubness, reaches a level. So one scan weighs them all together.
+Each number of an embedding has three bits, which say how far it is from the gallery's mean. The rest of a parsed
+photo's look weighs little in any query, and has one bit a number. The other bits are set where a name's confidence, or
+the hubness, reaches a level. So one scan weighs them all together.
 """
 
 import hashlib
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from scenehop.cache import cache_folder
 from scenehop.gallery.regions import HUBNESS
 from scenehop.gallery.store import Store
+from scenehop.models import texts
 from scenehop.retrieval import bits
 from scenehop.retrieval.labels import Row
 from scenehop.retrieval.measures import Measures, spread_over
@@ -21,10 +23,11 @@ from scenehop.retrieval.name_bits import NameBits
 from scenehop.retrieval.ranking import Ranking
 
 _STEP = 0.586  # standard deviations between the eight levels of a number, which is the best for a normal distribution
+_BETWEEN_HALVES = 2.72  # steps between the means of the two halves of that distribution
 _HUBNESS_BITS = 16
 _RANGE = 20  # the most that a name's bit may outweigh the look's heaviest: FAISS rounds the weights to 8 bits
 _PIECE = 512  # rows that are turned into bits at a time
-_LAYOUT = 7  # raise it when the bits change
+_LAYOUT = 8  # raise it when the bits change
 
 
 class LookBits:
@@ -36,7 +39,9 @@ class LookBits:
         self._means = looks.mean(axis=0)
         self._steps = _STEP * looks.std(axis=0) + 1e-9
         self._names = NameBits(store, sample)
-        self._first_name = 3 * len(self._means)
+        is_parsed = store.presence is not None and not store.about.get("embedding")
+        self._fine = min(texts.WIDTH, len(self._means)) if is_parsed else len(self._means)  # numbers with three bits
+        self._first_name = len(self._means) + 2 * self._fine
         self._hubness = store.arrays.get(HUBNESS, np.zeros(len(store), np.float32))
         lowest, highest = np.quantile(self._hubness[sample.rows], [0.01, 0.99])
         self._hubs = np.linspace(lowest, highest, _HUBNESS_BITS + 1, dtype=np.float32)
@@ -48,7 +53,8 @@ class LookBits:
     def weights(self, ranking: Ranking) -> Row:
         """The vector whose inner product with a picture's bits is about what the picture saves."""
         vector = np.zeros(self._width, np.float32)
-        vector[: self._first_name] = np.outer([4, 2, 1], ranking.direction * self._steps).ravel()
+        fine, coarse = np.split(ranking.direction * self._steps, [self._fine])
+        vector[: self._first_name] = np.concatenate([4 * fine, _BETWEEN_HALVES * coarse, 2 * fine, fine])
         most = _RANGE * np.abs(vector).max() or np.inf
         vector[self._first_name : self._first_hub] = self._names.weights(ranking.prices(), most)
         vector[self._first_hub :][:_HUBNESS_BITS] = -np.diff(ranking.wording.hubness_costs(self._hubs))
@@ -79,7 +85,8 @@ class LookBits:
         own = np.zeros((len(pictures.rows), self._width), np.bool_)
         if self._means.size:
             levels = ((pictures.looks - self._means) / self._steps + 4).clip(0, 7).astype(np.uint8)
-            own[:, : self._first_name] = np.hstack([levels >= 4, levels & 2 > 0, levels & 1 > 0])
+            fine = levels[:, : self._fine]
+            own[:, : self._first_name] = np.hstack([levels >= 4, fine & 2 > 0, fine & 1 > 0])
         own[:, self._first_name : self._first_hub] = self._names.bits(pictures)
         hubness = self._hubness[pictures.rows, None]
         own[:, self._first_hub :][:, :_HUBNESS_BITS] = hubness > (self._hubs[:-1] + self._hubs[1:]) / 2
