@@ -1,24 +1,17 @@
-"""The pretrained BERT under the editor: a new network starts from it, and untuned it says which phrases are alike."""
+"""The pretrained BERT under the editor, from which a new network starts."""
 
 import json
 import re
-from collections.abc import Sequence
 from dataclasses import replace
-from threading import Lock
 
-import numpy as np
 import torch
-from cachetools import LRUCache
 from safetensors.torch import load_file
 from torch import Tensor
-from torch.nn.functional import normalize
 
-from scenehop.editor.ise.encoder import BIAS_SCALE, Config, Encoder, Link, Tokens, stack
+from scenehop.editor.ise.encoder import BIAS_SCALE, Config, Link
 from scenehop.editor.ise.matching import Match
 from scenehop.editor.ise.model import Ise
-from scenehop.editor.ise.reading import Column, Reader, Role
 from scenehop.errors import ScenehopError
-from scenehop.graph import Graph
 from scenehop.models import pretrained
 
 _PARTS = {  # of a layer, by our name and by transformers'
@@ -29,7 +22,6 @@ _PARTS = {  # of a layer, by our name and by transformers'
     "down": ("output.dense",),
     "norm": ("output.LayerNorm",),
 }
-_REMEMBERED = 20_000  # phrases
 
 
 def untrained(config: Config) -> Ise:
@@ -45,37 +37,6 @@ def untrained(config: Config) -> Ise:
 
 def word_embeddings(base: str) -> Tensor:
     return _tensors(base)["embeddings.word_embeddings.weight"].float()
-
-
-class Phrases:
-    """Embeds phrases with the base as it was published. The tuned encoder has lost most of what words mean."""
-
-    def __init__(self, base: str, device: torch.device, dtype: torch.dtype) -> None:
-        config = _sized(Config(base))
-        self._encoder = Encoder(config, word_embeddings(base)).eval().requires_grad_(False)
-        self._encoder.load_state_dict(_encoder_weights(config), strict=False)
-        self._encoder.to(device, dtype)
-        self._reader, self._device = Reader(pretrained.fetch(base)), device
-        self._known: LRUCache[str, np.ndarray] = LRUCache(_REMEMBERED)
-        self._lock = Lock()
-
-    def embed(self, phrases: Sequence[str]) -> np.ndarray:
-        """A unit vector for each phrase."""
-        with self._lock:
-            found = {each: self._known[each] for each in phrases if each in self._known}
-            new = [each for each in dict.fromkeys(phrases) if each not in found]
-            for batch in [each for each in new if each.count(" ") > 3], [each for each in new if each.count(" ") <= 3]:
-                found |= zip(batch, self._encode(batch) if batch else (), strict=True)  # labels are not padded far
-            self._known.update(found)
-        return np.stack([found[each] for each in phrases])
-
-    def _encode(self, phrases: Sequence[str]) -> np.ndarray:
-        tokens = Tokens(
-            *(each.to(self._device).long() for each in stack([self._reader.read(Graph(), p) for p in phrases]))
-        )
-        with torch.inference_mode():
-            vectors = self._encoder(tokens).float() * (tokens.columns[..., Column.ROLE, None] != Role.PADDING)
-        return normalize(vectors.sum(1)).cpu().numpy()
 
 
 def _sized(config: Config) -> Config:

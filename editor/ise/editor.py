@@ -13,7 +13,6 @@ import torch
 
 from scenehop.editor.edit import MAX_REQUEST, Earlier, Edit
 from scenehop.editor.ise import crowds, weights
-from scenehop.editor.ise.base import Phrases
 from scenehop.editor.ise.decoding import CLOSE, Expansion, expand
 from scenehop.editor.ise.encoder import Layer, Tokens, stack
 from scenehop.editor.ise.extended import Kind, collapse, followed_by
@@ -84,11 +83,6 @@ class IseEditor:
                 edits[n] = self._answer(readings[n], marks[row], firsts[row], seconds.get(row))
         return [self(*q) if crowds.may_have_lost_count(q[0], edits[n]) else edits[n] for n, q in enumerate(asked)]
 
-    def nearness(self, request: str, phrases: Sequence[str]) -> list[float]:
-        """How near each phrase is in meaning to a request, as a cosine."""
-        vectors = self._phrases.embed([request, *phrases])
-        return (vectors[1:] @ vectors[0]).tolist()
-
     def read(self, graph: Graph, request: str, earlier: Earlier | None = None) -> Reading:
         return self.reader.read(graph, request, earlier if self.follows_conversation else None)
 
@@ -109,10 +103,6 @@ class IseEditor:
     @cached_property
     def _decoder(self) -> SingleDecoder:
         return SingleDecoder(self.model)
-
-    @cached_property
-    def _phrases(self) -> Phrases:
-        return Phrases(self.model.config.base, self.device, self.model.encoder.marks.dtype)
 
     def _piece(self, graph: Graph, request: str, earlier: Earlier | None, source: Graph) -> Edit:
         """The edit for as many words as are read at once. A new object takes no id of the graph or of the source."""

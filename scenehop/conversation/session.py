@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scenehop.conversation import acts, context, guessing, meaning, questions, saving
+from scenehop.conversation import acts, context, meaning, questions, saving
 from scenehop.conversation.chips import by_chips
 from scenehop.conversation.explain import Census, drift, shortfall, untold
 from scenehop.conversation.restating import restated
@@ -20,7 +20,6 @@ from scenehop.gallery import Gallery
 from scenehop.gallery.store import Picture
 from scenehop.graph import Graph, Object
 from scenehop.language import lexicon
-from scenehop.retrieval.query import Query
 from scenehop.retrieval.rerank import TIE
 from scenehop.retrieval.search import Hit, searcher_of
 from scenehop.wish import Wish
@@ -58,7 +57,7 @@ class Session:
         """Finds out what the request means, adds that to what is wanted, and puts the best picture on screen."""
         request, screen = _checked(request, self._ranks_words), self.screen
         turn = self._take(request, screen, self._edit(screen, request), k)
-        return self._add(self._restated(turn, k) or self._guessed(turn, k) or turn)
+        return self._add(self._restated(turn, k) or turn)
 
     def _take(self, request: str, screen: Screen, edit: Edit, k: int) -> Turn:
         if Act(Verb.UNCLEAR) in edit.acts:
@@ -86,20 +85,6 @@ class Session:
             if other.hit and not other.misses:
                 return other
         return None
-
-    def _guessed(self, turn: Turn, k: int) -> Turn | None:
-        """The turn for what the request may have meant in the gallery's own labels, if its reading has no answer."""
-        nearness = getattr(self._loaded_editor(), "nearness", None)
-        request, screen = turn.request, turn.before
-        if not nearness or self._ranks_words or turn.edit.acts or not turn.readings or not screen.graph.objects:
-            return None
-        if not (doubt := guessing.Doubt(turn, self._source(screen), nearness)):
-            return None
-        query = Query(doubt.rest.graph, self._meant(request, screen, doubt.rest).aim.wanted.about_things)
-        among, rejected = self._scope(screen).rows, screen.wanted.rejected
-        neighbours = searcher_of(self.gallery).search(query, guessing.NEIGHBOURS, among=among, without=rejected)
-        edit = doubt.guess(neighbours)
-        return self._take(request, screen, edit, k) if edit else None
 
     def _meant(self, request: str, screen: Screen, edit: Edit) -> Turn:
         known = searcher_of(self.gallery).known

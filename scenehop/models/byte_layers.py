@@ -65,7 +65,7 @@ def _as_bytes(rows: Floats) -> tuple[NDArray[np.uint8], Floats, Floats]:
         lowest, highest = np.uint32(0), np.int32(0)  # as integers, the floats are compared with SIMD
         for at in range(rows.shape[1]):
             lowest, highest = max(lowest, np.uint32(bits[n, at])), max(highest, bits[n, at])
-        low, high = min(np.uint32(lowest).view(np.float32), 0), np.int32(highest).view(np.float32)
+        low, high = min(float(np.uint32(lowest).view(np.float32)), 0.0), float(np.int32(highest).view(np.float32))
         steps[n] = max(high - low, 1e-12) / 254  # which leaves room to round the zero
         zeros[n] = np.ceil(-low / steps[n])
         scale, shift = np.float32(1) / steps[n], zeros[n] + np.float32(0.5)

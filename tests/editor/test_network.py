@@ -150,10 +150,3 @@ def test_a_count_is_reached_by_the_difference_that_was_said(request_, total, ste
     edit = collapse(source, by_difference(changes(source, target), request_))
     assert (edit.graph, edit.steps[-1].label) == (target, step)
     assert by_difference(changes(source, target), f"{total} ducks, not 1 or 2") == changes(source, target)
-
-
-def test_phrases_are_embedded_as_transformers_does(exact):
-    phrases, folder = ["crying", "a girl with tears in her eyes"], pretrained.fetch(pretrained.MINILM)
-    tokenizer, bert = AutoTokenizer.from_pretrained(folder), AutoModel.from_pretrained(folder)
-    a, b = (bert(**tokenizer(each, return_tensors="pt")).last_hidden_state.mean(1) for each in phrases)
-    assert exact.nearness(phrases[0], phrases) == pytest.approx([1, torch.cosine_similarity(a, b).item()], abs=1e-4)
