@@ -16,6 +16,7 @@ from scenehop.wish import ANYTHING
 NODE, OTHER_NODE, NAME, OTHER_NAME, PREDICATE, CONVERSE, LEAST, MOST = range(8)
 
 _NARROWER = 0.9  # in the context. A jeep meets the wish for a car, but a plain car is nearer
+_ENCLOSING = "container or kitchenware or vehicle or furniture or building or setting"
 
 
 class Plan(NamedTuple):
@@ -86,7 +87,7 @@ def make_plan(weights: Weights, costs: Costs, vocabulary: Vocabulary) -> tuple[P
             if t < weights.wished and words.canonical(part.predicate) == "with":  # whatever joins the two
                 term[PREDICATE] = term[CONVERSE] = predicates.row(vocabulary.predicates, ANYTHING, near)
             elif converse := words.remark.get(words.canonical(part.predicate)):
-                term[CONVERSE] = predicates.row(vocabulary.predicates, converse, 0.0)
+                term[CONVERSE] = predicates.row(vocabulary.predicates, _suiting(converse, part.name), 0.0)
         terms.append(term)
 
     table = np.array(terms, np.int32).reshape(-1, 8)
@@ -125,3 +126,9 @@ def _spares(weights: Weights) -> Floats:
             spares[t] = 1, 1 if part.objects in counted or part.name == ANYTHING else 0.5
             done.add(part.objects)
     return spares
+
+
+def _suiting(converse: str, subject: str) -> str:
+    """A converse less "wearing", if the subject cannot be worn: a man in a hat has it on, but not a man in a boat."""
+    can_be_worn = lexicon.is_a(subject, "bag") or not lexicon.is_a(subject, _ENCLOSING)
+    return converse if can_be_worn else converse.replace(" or wearing", "")

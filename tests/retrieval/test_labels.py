@@ -27,6 +27,9 @@ def relation(words):
     ("asked", "same", "different"),
     [
         ("hat on cat", "cat wearing hat", "cat next to hat"),
+        ("hat on cat", "cat in hat", "hat in cat"),
+        ("box on book", "book under box", "book in box"),
+        ("backpack on man", "man wearing backpack", "man on backpack"),
         ("cat wearing hat", "hat on cat", "cat on hat"),
         ("boy riding horse", "boy on horse", "boy lying on horse"),
         ("boy on horse", "boy riding horse", "horse on boy"),
