@@ -4,16 +4,20 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import pad
 
 from scenehop.editor.ise.extended import Kind
 from scenehop.editor.ise.model import FORBIDDEN, Ise, Memory, equal_edges
-from scenehop.editor.ise.reading import Column, Role
-from scenehop.editor.ise.slots import END, FIRST_KIND, MAX_STEPS, Field, Sort
+from scenehop.editor.ise.reading import Column, Reading, Role
+from scenehop.editor.ise.slots import END, FIRST_KIND, MAX_STEPS, OF_THE_GRAPH, Field, Sort
 
 CLOSE = 0.3  # another reading counts if it is at least this likely, beside the one taken
 FREE = -1
+_COPYING, _COPYING_OF_RARE = 2.0, 5.0  # more than these loses idioms
 
 
 class Expansion(NamedTuple):
@@ -22,11 +26,24 @@ class Expansion(NamedTuple):
     fork: list[int]  # if a choice was close: the choices up to there, one after another, and then the other one
 
 
-def expand(model: Ise, memory: Memory, prefixes: Sequence[list[int]] = ()) -> list[Expansion]:
-    """Takes the likeliest choice each time, after those that each row's prefix dictates."""
+def copying_odds(reading: Reading, length: int) -> NDArray[np.float32]:
+    """The log odds by which copying each of `length` tokens into the graph is favoured over the vocabulary.
+
+    To copy a word never invents a wish. Of a word in several pieces, the network may know no more than its spelling,
+    and would read "cosy" as rusty.
+    """
+    odds, starts = np.full(length, _COPYING, np.float32), np.array(reading.starts, np.int64)
+    odds[starts[np.diff([*starts, reading.texts[0].size - 1]) > 1]] = _COPYING_OF_RARE
+    return odds
+
+
+def expand(
+    model: Ise, memory: Memory, odds: Tensor | None = None, prefixes: Sequence[list[int]] = ()
+) -> list[Expansion]:
+    """Takes the likeliest choice each time, after those that each row's prefix dictates. See `copying_odds`."""
     size = MAX_STEPS * len(Field)
     forced = memory.sorts.new_tensor([each + [FREE] * (size - len(each)) for each in prefixes]) if prefixes else None
-    steps, pointed = _decode(model, memory, False, forced)
+    steps, pointed = _decode(model, memory, False, forced, odds)
     equal = torch.zeros_like(pointed, dtype=torch.bool).scatter_(3, steps[..., None], True)
     equal[:, :, Field.EDGE] = equal_edges(memory, steps)
     log_probs = torch.where(equal, pointed, FORBIDDEN).logsumexp(3).flatten(1)
@@ -43,11 +60,13 @@ def expand(model: Ise, memory: Memory, prefixes: Sequence[list[int]] = ()) -> li
 
 def sample(model: Ise, memory: Memory) -> Tensor:
     """Steps drawn by their probabilities: [batch, steps, Field], padded with END."""
-    return _decode(model, memory, True, None)[0]
+    return _decode(model, memory, True, None, None)[0]
 
 
 @torch.no_grad()
-def _decode(model: Ise, memory: Memory, draw: bool, forced: Tensor | None) -> tuple[Tensor, Tensor]:
+def _decode(
+    model: Ise, memory: Memory, draw: bool, forced: Tensor | None, odds: Tensor | None
+) -> tuple[Tensor, Tensor]:
     """The steps, and the log-probabilities that each choice had: [batch, steps, Field, slots]."""
     memory = Memory(memory.vectors.to(model.times.dtype, copy=True), memory.sorts.clone(), memory.columns)
     batch, first_node = len(memory.sorts), model.slots.first_node
@@ -63,7 +82,11 @@ def _decode(model: Ise, memory: Memory, draw: bool, forced: Tensor | None) -> tu
         for field in Field:
             allowed = model.allowed(memory, field, kinds, step)
             allowed = allowed & ~spent if field in (Field.EDGE, Field.OTHER) else allowed
-            all_pointed.append(pointed := model.point(memory, h, field, allowed))
+            pointed = model.point(memory, h, field, allowed)
+            if field == Field.LABEL and odds is not None:
+                applies = torch.isin(kinds - FIRST_KIND, kinds.new_tensor(OF_THE_GRAPH))
+                pointed = (pointed + pad(odds * applies, (model.slots.first_token, 0))[:, None]).log_softmax(2)
+            all_pointed.append(pointed)
             choice = (pointed - torch.empty_like(pointed).exponential_().log() if draw else pointed).argmax(2)
             if forced is not None:
                 given = forced[:, time * len(Field) + field, None]

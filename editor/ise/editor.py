@@ -9,11 +9,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
 import torch
 
 from scenehop.editor.edit import MAX_REQUEST, Earlier, Edit
 from scenehop.editor.ise import crowds, weights
-from scenehop.editor.ise.decoding import CLOSE, Expansion, expand
+from scenehop.editor.ise.decoding import CLOSE, Expansion, copying_odds, expand
 from scenehop.editor.ise.encoder import Layer, Tokens, stack
 from scenehop.editor.ise.extended import Kind, collapse, followed_by
 from scenehop.editor.ise.model import Ise, Memory, any_length
@@ -75,10 +76,12 @@ class IseEditor:
             rows, waiting = waiting[:size], waiting[size:]
             with torch.inference_mode(), any_length(self.device):
                 memory = self.encode([readings[n] for n in rows])
-                firsts, marks = expand(self.model, memory), (self.model.marks(memory) > 0).tolist()
+                odds = torch.tensor(self._odds([readings[n] for n in rows]), device=self.device)
+                firsts, marks = expand(self.model, memory, odds), (self.model.marks(memory) > 0).tolist()
                 forks = {row: each.fork for row, each in enumerate(firsts) if each.fork}
-                memory = Memory(*(each[list(forks)] for each in memory))
-                seconds = dict(zip(forks, expand(self.model, memory, [*forks.values()]), strict=True)) if forks else {}
+                memory, odds = Memory(*(each[list(forks)] for each in memory)), odds[list(forks)]
+                others = expand(self.model, memory, odds, [*forks.values()]) if forks else []
+            seconds = dict(zip(forks, others, strict=True))
             for row, n in enumerate(rows):
                 edits[n] = self._answer(readings[n], marks[row], firsts[row], seconds.get(row))
         return [self(*q) if crowds.may_have_lost_count(q[0], edits[n]) else edits[n] for n, q in enumerate(asked)]
@@ -121,7 +124,13 @@ class IseEditor:
             arrays = memory.vectors[0], self.model.attended(memory.vectors)[:, 0], memory.sorts[0]
             vectors, attended, sorts = (each.cpu().numpy() for each in arrays)
             marks = (self.model.marks(memory)[0] > 0).tolist()
-        return self._answer(reading, marks, *self._decoder.expand(reading.tokens, vectors, attended, sorts))
+        expansions = self._decoder.expand(reading.tokens, vectors, attended, sorts, self._odds([reading])[0])
+        return self._answer(reading, marks, *expansions)
+
+    def _odds(self, readings: Sequence[Reading]) -> np.ndarray:
+        """Nothing for an editor of single requests, which was taught no wordings of labels."""
+        length = max(len(each.tokens) for each in readings)
+        return np.stack([copying_odds(each, length) for each in readings]) * self.follows_conversation
 
     def _answer(self, reading: Reading, marks: list[bool], first: Expansion, second: Expansion | None = None) -> Edit:
         edits = (self.edit(reading, each.steps, each.confidence) for each in (first, second) if each)

@@ -13,7 +13,7 @@ from scenehop.editor.ise.decoding import CLOSE, Expansion
 from scenehop.editor.ise.extended import Kind
 from scenehop.editor.ise.model import HEAD_WIDTH, Ise
 from scenehop.editor.ise.reading import Column
-from scenehop.editor.ise.slots import END, FIRST_KIND, LONGEST_COPY, MAX_STEPS, NO, Field, Sort
+from scenehop.editor.ise.slots import END, FIRST_KIND, LONGEST_COPY, MAX_STEPS, NO, OF_THE_GRAPH, Field, Sort
 
 Array = np.ndarray
 Options = tuple[Array, Array]  # the slots that a choice could take, and their probabilities
@@ -36,6 +36,7 @@ class _Path(NamedTuple):
     columns: Array
     vectors: Array  # of every slot
     attended: Array
+    odds: Array  # of copying each slot
     before: list[_Before]
     steps: list[list[int]]
     options: dict[tuple[int, int], Options]  # by step and field
@@ -66,15 +67,15 @@ class SingleDecoder:
         self.constant_in_node = self.constants @ self.node.transpose(0, 2, 1)
         self.node_bias = node.bias
 
-    def expand(self, tokens: Array, vectors: Array, attended: Array, sorts: Array) -> list[Expansion]:
+    def expand(self, tokens: Array, vectors: Array, attended: Array, sorts: Array, odds: Array) -> list[Expansion]:
         """The likeliest expansion, and the one from its fork if it has one.
 
-        It takes a Reading's tokens, with the model's Memory and its `attended` vectors, all without a batch.
+        It takes a Reading's tokens and `copying_odds`, and the model's Memory and `attended` vectors, without a batch.
         """
         columns = np.concatenate((np.zeros((self.slots.first_token, len(Column)), tokens.dtype), tokens)).T
         vectors = np.concatenate((self.constants, vectors))
         start = _Before(vectors[self.slots.first_token], FIRST_KIND, np.ones(len(vectors), bool), sorts)
-        path = _Path(columns, vectors, attended.copy(), [start], [], {})
+        path = _Path(columns, vectors, attended.copy(), np.pad(odds, (self.slots.first_token, 0)), [start], [], {})
         first = self._finish(path)
         if not first.fork:
             return [first]
@@ -86,7 +87,7 @@ class SingleDecoder:
     def _finish(self, path: _Path, prefix: Sequence[int] = ()) -> Expansion:
         """Adds steps to a path until it ends, with the choices that a prefix dictates and then the likeliest."""
         first_node, first_token = self.slots.first_node, self.slots.first_token
-        columns, vectors, attended, before, steps, options = path
+        columns, vectors, attended, odds, before, steps, options = path
         hidden = np.zeros(len(vectors) - first_node, np.float32)
         hidden[len(steps) : MAX_STEPS] = -np.inf
         for time in range(len(steps), MAX_STEPS):
@@ -103,6 +104,8 @@ class SingleDecoder:
                 scores = vectors.dot(query)[slots] if field == Field.LABEL else vectors[slots].dot(query)
                 if field == Field.LABEL and 0 < len(self.meanings) < len(slots):
                     self._by_meaning(scores, columns[Column.PIECE, slots])
+                if field == Field.LABEL and kind - FIRST_KIND in OF_THE_GRAPH:
+                    scores += odds[slots]
                 options[time, field] = slots, _softmax(scores)
                 place = time * len(Field) + field
                 step[field] = slot = prefix[place] if place < len(prefix) else int(slots[scores.argmax()])

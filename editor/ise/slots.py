@@ -13,7 +13,7 @@ from scenehop.editor.ise.extended import ACTS, SINGLE_REQUEST, Kind, Node
 from scenehop.editor.ise.reading import Reading
 from scenehop.graph import Object, Part
 from scenehop.language import lexicon
-from scenehop.language.words import gerund, singular
+from scenehop.language.words import gerund, is_verb, singular
 
 MAX_STEPS = 24
 LONGEST_COPY = 12  # tokens
@@ -24,6 +24,7 @@ UNATTACHED = Kind.ABSENT, Kind.RULE_OUT, Kind.DATE, Kind.PLACE
 _ORDINALS = "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"
 UNLABELLED = Kind.DELETE, Kind.KEEP, Kind.TAKE_BACK
 QUALITIES = Kind.ATTRIBUTE, Kind.OR_ATTRIBUTE, Kind.DENY
+OF_THE_GRAPH = *QUALITIES, Kind.OBJECT, Kind.REPLACE, Kind.OR_NAME, Kind.RELATION  # the kinds that give it a label
 
 
 class Field(IntEnum):
@@ -121,8 +122,16 @@ class Slots:
         if first < self.first_node:
             return self.labels[first - FIRST_LABEL]
         label = reading.span(first - self.first_token, last - self.first_token)
-        label = gerund(label) if in_ing else label
+        if in_ing and (self.verbatim or kind not in QUALITIES or _may_be_an_action(label)):
+            label = gerund(label)
         return label if self.verbatim else tidy(label, kind)
+
+
+def _may_be_an_action(label: str) -> bool:
+    """False for "tears", which means crying, and for "posh", as nothing shows that it has an -ing form."""
+    if label not in lexicon.attributes().main and lexicon.attribute_of(label):
+        return False
+    return " " in label or label.endswith("s") or is_verb(label) or lexicon.attributes().knows(gerund(label))
 
 
 def hit_place(word: str) -> str:

@@ -5,7 +5,7 @@ import torch
 from graphs import graphs, scene
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel
 
 from scenehop import Graph
 from scenehop.editor.ise import base

@@ -89,3 +89,22 @@ def test_doubt_lowers_the_confidence_and_offers_the_other_reading(ise, generated
 
 def test_a_request_too_long_to_read_says_so(ise):
     assert "first 1,000 characters" in ise(scene("dog"), "a very " * 2000 + "big dog").note
+
+
+@pytest.mark.parametrize("word", ["cosy", "quaint", "tasty", "mangled", "zany"])
+def test_an_unfamiliar_adjective_is_copied_and_not_traded_for_a_familiar_one(ise, word):
+    questions = [(Graph(), f"a {word} bedroom"), (scene("tree", "car"), f"make the car {word}")]
+    for edit in (*ise.batch(questions), *(ise(*each) for each in questions)):
+        assert [label for item in edit.graph.objects for label in item.attributes] == [word]
+
+
+def test_an_unfamiliar_verb_or_place_is_copied_too(ise):
+    assert [each.predicate for each in ise(scene("man", "dog"), "the man nudging the dog").graph.relations] == [
+        "nudging"
+    ]
+    assert ise(scene("man", "dog"), "in a belfry").graph.objects[-1].name == "belfry"
+
+
+@pytest.mark.parametrize(("request_", "label"), [("he's in tears", "crying"), ("make him smile", "smiling")])
+def test_a_noun_is_not_put_in_a_verbs_form(ise, request_, label):
+    assert ise(scene("tree", "man"), request_).graph.objects[1].attributes == (label,)
