@@ -28,6 +28,7 @@ _SCANNED, _SCANNED_OF_FEW = 1024, 2048  # rows that step 1 keeps of each shard, 
 _LEADERS, _ROWS_A_LEADER = (64, 256), 80  # at least and at most; and between those
 _FIRST, _SAMPLED = 128, 2048  # of the scan's best: those that all get an estimate, and those of which some do
 _MOST_ESTIMATED = 6144
+_SHARED_OUT = 160  # rows from which a second core is worth its overhead
 _DOUBT = 4.5  # standard deviations by which a guess may be wrong; the errors have heavy tails
 _REMEMBERED = 4  # scans, as the question that follows a turn searches by the same weights
 _RERANKED = 60  # and two for each hit
@@ -83,7 +84,7 @@ def _estimated(
     """The places of the `least` likeliest rows and of all that could win, and their estimates."""
 
     def add(more: Rows) -> tuple[Rows, Floats]:
-        halves = on_all_cores(estimate, np.array_split(more, 2))
+        halves = on_all_cores(estimate, np.array_split(more, 1 + (len(more) >= _SHARED_OUT)))
         return np.concatenate([places, more]), np.concatenate([estimates, *halves])
 
     places, estimates = np.zeros(0, np.int64), np.zeros(0)
