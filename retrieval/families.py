@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scenehop.gallery.store import Store
 from scenehop.retrieval.measures import Rows
 
-_WORDS = 8  # of 64 bits in a signature: the last for the names of its graph, the others for its look
+_WORDS = 4  # of 64 bits in a signature: the last for the names of its graph, the others for its look
 _ALIKE = 0.3  # the share of their looks' bits in which two look-alikes may differ: a cosine of 0.6
 
 

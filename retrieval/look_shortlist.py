@@ -12,6 +12,7 @@ The numbers below were chosen with `benchmarks/turns.py --photos`, against the f
 
 from collections.abc import Callable
 from functools import lru_cache, partial
+from operator import call
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,8 +49,9 @@ class LookShortlist:
             return rows
 
         most = int(np.clip(len(rows) // _ROWS_A_LEADER, *_LEADERS))
-        leaders, family = self._signatures.families(rows, most)
-        places, estimates = _estimated(scores, family, lambda some: ranking.estimates(rows[some]), kept)
+        jobs = partial(self._signatures.families, rows, most), partial(ranking.estimates, rows[:_FIRST])
+        (leaders, family), best = on_all_cores(call, jobs)
+        places, estimates = _estimated(scores, family, best, lambda some: ranking.estimates(rows[some]), kept)
         places = places[np.argsort(estimates)]
         unlike = places[np.isin(places, leaders)][: 2 * k]  # in case the best are all near-duplicates
         return rows[np.union1d(places[:kept], unlike)]
@@ -79,16 +81,16 @@ def _scan(bits: Bits, weights: bytes, length: int) -> tuple[Rows, NDArray[np.flo
 
 
 def _estimated(
-    scores: NDArray[np.float32], family: Rows, estimate: Callable[[Rows], Floats], least: int
+    scores: NDArray[np.float32], family: Rows, best: Floats, estimate: Callable[[Rows], Floats], least: int
 ) -> tuple[Rows, Floats]:
-    """The places of the `least` likeliest rows and of all that could win, and their estimates."""
+    """The places of the `least` likeliest rows and of all that could win, and their estimates, after those `best`."""
 
     def add(more: Rows) -> tuple[Rows, Floats]:
         halves = on_all_cores(estimate, np.array_split(more, 1 + (len(more) >= _SHARED_OUT)))
         return np.concatenate([places, more]), np.concatenate([estimates, *halves])
 
-    places, estimates = np.zeros(0, np.int64), np.zeros(0)
-    places, estimates = add(_samples(family))
+    places, estimates = np.arange(len(best)), best
+    places, estimates = add(np.setdiff1d(_samples(family), places, assume_unique=True))
     most = min(max(_MOST_ESTIMATED, len(places) + least), len(scores))
     while len(places) < most:
         usual, doubt = _by_family(estimates + scores[places], family[places])
@@ -103,14 +105,14 @@ def _estimated(
 
 
 def _samples(family: Rows) -> Rows:
-    """The places of the very best rows, of each family's first, and of a few more of the likely families.
+    """The places of each family's first row, and of a few more of the likely families.
 
     The first may owe its place to a bit that another name set, and so make its family look worse than it is.
     """
     order = np.argsort(family[:_SAMPLED].astype(np.int16), kind="stable")
     nth = np.arange(len(order)) - np.searchsorted(family[order], family[order]) + 1
     firsts = np.unique(family.astype(np.int16), return_index=True)[1]
-    return np.union1d(firsts, order[(order < _FIRST) | (nth & nth - 1 == 0)])  # the 2nd, 4th, 8th and so on
+    return np.union1d(firsts, order[nth & nth - 1 == 0])  # the 2nd, 4th, 8th and so on
 
 
 def _by_family(values: Floats, family: Rows) -> tuple[Floats, Floats]:
