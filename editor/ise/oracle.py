@@ -19,6 +19,7 @@ from scenehop.editor.ise.slots import (
     YES,
     Slots,
     hit_place,
+    may_be_an_action,
     tidy,
 )
 from scenehop.graph import Attribute, Graph, Object, Part
@@ -183,9 +184,8 @@ class Oracle:
         if found and reading.tokens[found[0], Column.WORD] and reading.tokens[found[1], Column.WORD]:
             used.add(found[0])
             typed = reading.span(*found).split()[0]
-            wants_ing = gerund(label) == label or (
-                kind == Kind.RELATION and is_verb(typed) and not self.config.verbatim
-            )
+            is_action = kind == Kind.RELATION and is_verb(typed) and may_be_an_action(reading.span(*found), kind)
+            wants_ing = gerund(label) == label or (is_action and not self.config.verbatim)
             in_ing = kind in (*QUALITIES, Kind.RELATION) and wants_ing and gerund(typed) != typed
             return [self.slots.first_token + found[0], self.slots.first_token + found[1], YES if in_ing else NO]
         if slot:

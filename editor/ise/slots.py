@@ -122,13 +122,16 @@ class Slots:
         if first < self.first_node:
             return self.labels[first - FIRST_LABEL]
         label = reading.span(first - self.first_token, last - self.first_token)
-        if in_ing and (self.verbatim or kind not in QUALITIES or _may_be_an_action(label)):
+        if in_ing and (self.verbatim or may_be_an_action(label, kind)):
             label = gerund(label)
         return label if self.verbatim else tidy(label, kind)
 
 
-def _may_be_an_action(label: str) -> bool:
-    """False for "tears", which means crying, and for "posh", as nothing shows that it has an -ing form."""
+def may_be_an_action(label: str, kind: Kind) -> bool:
+    """False for "close to" and "tears", whose -ing forms mean something else, and for "posh", which has none."""
+    if kind == Kind.RELATION:
+        predicates = lexicon.predicates()
+        return label not in predicates.main or predicates.canonical(gerund(label)) == predicates.main[label]
     if label not in lexicon.attributes().main and lexicon.attribute_of(label):
         return False
     return " " in label or label.endswith("s") or is_verb(label) or lexicon.attributes().knows(gerund(label))

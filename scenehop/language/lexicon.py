@@ -10,7 +10,7 @@ from itertools import product
 
 from scenehop.assets import read_table
 from scenehop.graph import Graph
-from scenehop.language import adjectives, class_names
+from scenehop.language import adjectives, class_names, clock
 from scenehop.language.nouns import plural as plural
 from scenehop.language.nouns import singular as singular
 from scenehop.language.nouns import with_article as with_article
@@ -146,6 +146,7 @@ class Names(Words):
         forms = phrase, spaced, word
         common = next(filter(None, map(self.main.get, forms)), None) or self._closed_up.get(word.replace(" ", ""))
         setting = _things().get(spaced) or _things().get(re.sub(r" (day|weather)$", "", word))
+        setting = setting or clock.time_of_day(spaced)
         return common or setting or self._table.main_word(word) or self._written_apart(word) or word
 
     def _written_apart(self, phrase: str) -> str | None:

@@ -87,6 +87,13 @@ def test_doubt_lowers_the_confidence_and_offers_the_other_reading(ise, generated
     assert all((a.graph, a.absent) != (b.graph, b.absent) and a.confidence >= b.confidence for a, b in offers)
 
 
+@pytest.mark.parametrize("predicate", ["near", "close to", "near to"])
+def test_a_preposition_is_not_put_in_a_verbs_form(ise, predicate):
+    assert (
+        ise(scene("cat", "tree"), f"the cat should be {predicate} the tree").graph.relations[0].predicate == predicate
+    )
+
+
 def test_a_request_too_long_to_read_says_so(ise):
     assert "first 1,000 characters" in ise(scene("dog"), "a very " * 2000 + "big dog").note
 

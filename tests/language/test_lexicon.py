@@ -200,6 +200,11 @@ def test_a_verb_and_its_preposition_are_reworded_apart():
     assert {each: lexicon.predicates().canonical(each) for each in plain} == plain
 
 
+def test_a_time_on_the_clock_stands_for_its_time_of_day():
+    times = {"7pm": "evening", "7:30 p.m.": "evening", "12 am": "night", "12pm": "day", "8 AM": "morning", "13pm": ""}
+    assert {time: lexicon.thing_of(time) for time in times} == times
+
+
 def test_phrases_stand_for_times_and_weather():
     things = {"after dark": "night", "first light": "sunrise", "bucketing down": "rain", "wet": "", "corner": ""}
     assert {word: lexicon.thing_of(word) for word in things} == things
