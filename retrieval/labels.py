@@ -72,6 +72,9 @@ class Labels:
             )
             row[kinds] = np.maximum(row[kinds], KINDRED * specificity)
             row[equals] = BROADER + 0.3 * specificity
+        for label, numbers in self.equals.items():  # a morning is near a sunrise, as a sunrise would do for it
+            if own in self.words.rewordings(label):
+                row[numbers] = np.maximum(row[numbers], BROADER)
         for rewording in self.words.rewordings(own):
             row[self.equals.get(rewording, [])] = narrower
         row[self.kinds.get(own, [])] = narrower

@@ -122,6 +122,8 @@ class NewWishes:
         else:
             absences = [self._of_phrase(phrase, gone) for phrase in edit.ruled_out]
         absences += [self._of_phrase(phrase, []) for phrase in edit.absent]
+        recast = [item.name for item in gone if item.id in self._after and _is_a_role(self._after[item.id].name, item)]
+        absences = [each for each in absences if not any(is_a(name, each.name) for name in recast)]
         yield from (each for each in absences if edit.ruled_out is not None or not holds(edit.graph, each))
         removed = dict.fromkeys(each.name for each in gone if each.id not in self._after)
         new = (part for part in self.changes.new if isinstance(part, Attribute) and part not in edit.inferred)
@@ -168,6 +170,12 @@ class NewWishes:
                     not holds(self._edit.graph, Wish.absence(name, (part.label,)))
                 )
                 yield Wish.absence(name, (part.label,))
+
+
+def _is_a_role(name: str, item: Object) -> bool:
+    """Whether a man or a woman can be this as well. A chef is still a man, so asking for one rules out no men."""
+    is_plain = lexicon.names().canonical(item.name) in ("man", "woman")
+    return is_plain and is_a(name, "worker or athlete or performer") and not is_a(name, "male or female")
 
 
 def setting_kind(name: str) -> str:

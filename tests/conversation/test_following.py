@@ -303,6 +303,19 @@ def test_other_weather_is_no_nearer_than_none(make_gallery):
     assert Session(gallery, "fog", scripted).ask("fog>sun").hit.id == "clear"
 
 
+def test_a_morning_is_nearer_to_a_sunrise_than_other_times_but_does_not_meet_it(make_gallery):
+    gallery = make_gallery({time: scene("road", time) for time in ("night", "morning", "afternoon")})
+    hit = Session(gallery, "night", scripted).ask("night>sunrise").hit
+    assert hit.id == "morning" and hit.missed
+
+
+@pytest.mark.parametrize(("new", "wishes"), [("cop", ["a cop"]), ("waitress", ["a waitress", "no men"])])
+def test_a_man_who_is_given_a_role_rules_out_no_men(make_gallery, new, wishes):
+    gallery = make_gallery({name: scene(name, "car") for name in ("man", "policeman", "waitress")})
+    turn = Session(gallery, "man", scripted).ask(f"man>{new}")
+    assert chips(turn) == wishes and not turn.hit.missed
+
+
 def test_twins_that_are_asked_the_same_share_a_chip(make_gallery):
     gallery = make_gallery({"brown": scene("dog", "dog"), "white": scene("dog/white", "dog/white")})
     turn = Session(gallery, "brown", lambda graph, _: Edit(gallery["white"])).ask("make the dogs white")
