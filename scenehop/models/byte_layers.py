@@ -1,4 +1,4 @@
-"""A linear layer in 8-bit integers, for x86 CPUs that multiply those natively."""
+"""A linear layer in 8-bit integers, for x86 CPUs."""
 
 import numpy as np
 import torch
@@ -12,17 +12,16 @@ Floats = NDArray[np.float32]
 
 
 def has_byte_products(device: torch.device) -> bool:
-    """Whether the CPU has VNNI. Without it, oneDNN adds byte products in 16 bits, where they overflow."""
-    features = torch.cpu.get_capabilities()
-    has_vnni = features.get("avx512_vnni", False) or features.get("avx_vnni", False)
-    return device.type == "cpu" and bool(has_vnni) and torch.backends.mkldnn.is_available()
+    """Whether the device multiplies bytes faster than floats, as a CPU with AVX2 does."""
+    has_avx2 = torch.cpu.get_capabilities().get("avx2", False)
+    return device.type == "cpu" and bool(has_avx2) and torch.backends.mkldnn.is_available()
 
 
 class ByteLinear:
     """Stands in for a FusedLinear of float32. Each token has its own scale, as a few have far larger numbers."""
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
-        self._scales = weight.abs().amax(1).clamp(min=1e-12) / 127
+        self._scales = _scales(weight)
         levels = (weight / self._scales[:, None]).round_()
         self._weight = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), [USUAL_ROWS, weight.shape[1]])
         self._zeros, self._bias = torch.zeros(len(weight), dtype=torch.long), bias
@@ -50,6 +49,12 @@ class ByteLinear:
         return torch.ops.onednn.qlinear_pointwise(
             torch.from_numpy(codes), step, zero, *weight, 1.0, 0, torch.float32, then, [], how
         )
+
+
+def _scales(weight: Tensor) -> Tensor:
+    """Each row's step. A CPU without VNNI adds two neighbouring products in 16 bits, so their sum must fit too."""
+    left, right = weight[:, 0::2], weight[:, 1::2]
+    return torch.maximum(weight.abs().amax(1), (left + right).abs_().amax(1)).clamp(min=1e-12) / 127
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -18,7 +18,7 @@ from scenehop.scenes.photos.detector import Detector
 
 CPU, CUDA = torch.device("cpu"), torch.device("cuda")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-needs_vnni = pytest.mark.skipif(not has_byte_products(CPU), reason="needs a CPU with VNNI")
+needs_avx2 = pytest.mark.skipif(not has_byte_products(CPU), reason="needs a CPU with AVX2")
 
 
 def noise(width, height, seed=0):
@@ -108,7 +108,7 @@ def test_cuda_parses_as_the_cpu_does(monkeypatch, tower, detr, fastest):
     [
         (CPU, torch.float32),
         (CPU, fastest_dtype(CPU)),
-        pytest.param(CPU, torch.int8, marks=needs_vnni),
+        pytest.param(CPU, torch.int8, marks=needs_avx2),
         pytest.param(CUDA, torch.float32, marks=needs_gpu),
         pytest.param(CUDA, torch.bfloat16, marks=needs_gpu),
     ],
@@ -131,7 +131,7 @@ def test_texts_are_embedded_as_the_plain_tower_does(device, dtype):
     assert dtype != torch.int8 or torch.equal(ours[1:], tower.embed(["cat"]))
 
 
-@needs_vnni
+@needs_avx2
 def test_in_bytes_one_tokens_large_numbers_cost_the_others_no_precision():
     torch.manual_seed(0)
     weight, bias, x = torch.randn(32, 128), torch.randn(32), torch.randn(6, 128)
@@ -139,3 +139,10 @@ def test_in_bytes_one_tokens_large_numbers_cost_the_others_no_precision():
     x[1], x[2], x[3] = x[1].abs(), -x[2].abs(), 0
     exact = x @ weight.T + bias
     assert ((ByteLinear(weight, bias)(x) - exact).norm(dim=1) < 0.02 * exact.norm(dim=1)).all()
+
+
+@needs_avx2
+@pytest.mark.parametrize("pattern", [(1, 1), (-1, -1), (1, -1), (1, 0), (0, 1, 1, 0), (1, 0, 1, 0)])
+def test_in_bytes_the_largest_products_do_not_overflow(pattern):
+    weight, x = torch.tensor(pattern * (128 // len(pattern))).float().repeat(32, 1), torch.ones(64, 128)
+    assert torch.allclose(ByteLinear(weight, torch.zeros(32))(x), x @ weight.T, rtol=0.02, atol=0.01)
