@@ -5,8 +5,9 @@ A wish stands until the user takes it back or contradicts it.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from scenehop.conversation.chips import chips
 from scenehop.conversation.wishes import MOST_WISHES, answers_to, rules_out, setting_kind
@@ -45,7 +46,8 @@ class Wanted:
         """What is wanted after an edit that made `changes`, resulted in `graph`, and wished for `new`."""
         turn, new = self.turn + 1, [replace(wish, turn=self.turn + 1) for wish in new]
         moved_from = {id for wish in self.wishes for id, name in things(wish) if _moved_from(name, changes)}
-        older = [_after(wish, changes, graph) for wish in self.wishes if moved_from.isdisjoint(wish.objects)]
+        staying = (wish for wish in self.wishes if moved_from.isdisjoint(wish.objects))
+        older = [_after(wish, changes, graph) or _narrowed(wish, new) for wish in staying]
         asked_again = {lexicon.names().canonical(name): id for wish in new for id, name in things(wish)}
         ids = {  # a thing that was wished for in vain and is asked for again is one thing, not two
             id: id if id in graph.by_id() else asked_again.get(lexicon.names().canonical(name), id)
@@ -185,15 +187,25 @@ def _yielded(wish: Wish, new: Sequence[Wish]) -> Wish:
     """What is left of a wish that new ones contradict in part: "on" of "standing on", or some of its alternatives."""
     if wish.kind is Kind.RELATION and " " in wish.predicate and any(_poses_clash(wish, each) for each in new):
         return replace(wish, predicate=wish.predicate.partition(" ")[2])
-    if wish.kind is not Kind.EITHER:
-        return wish
+    return _narrowed(wish, new) or wish
 
-    def option(label: str) -> Wish:
-        id = wish.objects[0]
-        return Wish.attribute(wish.name, label, id, wish.turn) if wish.attributes else Wish.thing(label, id, wish.turn)
 
-    labels = lexicon.alternatives(wish.attributes[0] if wish.attributes else wish.name)
-    return option(lexicon.OR.join(each for each in labels if not any(rules_out(n, option(each)) for n in new)))
+def _narrowed(wish: Wish, new: Sequence[Wish]) -> Wish | None:
+    """The wish for its other alternatives, if the new ones rule out some but not all."""
+
+    def left(label: str, option: Callable[[str], Wish]) -> str:
+        allowed = (each for each in lexicon.alternatives(label) if not any(rules_out(n, option(each)) for n in new))
+        return lexicon.OR.join(allowed) or label
+
+    if not wish.objects or not any(map(lexicon.has_alternatives, (wish.name, wish.other, *wish.attributes))):
+        return None
+    id, turn = wish.objects[0], wish.turn
+    name, other = (each and left(each, partial(Wish.thing, id=id)) for each in (wish.name, wish.other))
+    if wish.attributes:
+        narrowed = Wish.attribute(name, left(wish.attributes[0], partial(Wish.attribute, name, id=id)), id, turn)
+    else:
+        narrowed = replace(wish, name=name, other=other) if other else Wish.thing(name, id, turn)
+    return None if narrowed == wish else narrowed
 
 
 def overrides(new: Wish, old: Wish) -> bool:

@@ -118,6 +118,22 @@ def test_either_alternative_meets_an_either_or_until_it_is_ruled_out(talk):
     assert chips(say("!fireplace")) == ["a piano", "no fireplaces"]
 
 
+@pytest.mark.parametrize(
+    ("requests", "wishes"),
+    [
+        (["+cat or piano", "-cat"], ["a piano", "no cats"]),
+        (["+cat or piano/black", "-cat"], ["a black piano", "no cats"]),
+        (["+cat or piano", "cat>kite"], ["a kite", "no cats"]),
+        (["+horse or goat", "-horse or goat"], ["no horses or goats"]),
+        (["ball=blue or green", "ball="], ["a green ball", "no blue balls"]),
+        (["ball=blue or green", "ball=red"], ["a red ball"]),
+    ],
+)
+def test_removing_the_alternative_on_screen_leaves_the_others_wanted(talk, requests, wishes):
+    _, say = talk()
+    assert [chips(say(each)) for each in requests][-1] == wishes
+
+
 def test_a_denied_attribute_is_ruled_out_and_the_thing_stays_wanted(talk):
     _, say = talk()
     turn = say("ball=", denied=(Attribute(1, "green"),))
