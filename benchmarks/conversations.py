@@ -15,6 +15,7 @@ import re
 import tempfile
 from collections import defaultdict
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -45,7 +46,7 @@ def graph_of(picture: str) -> Graph:
 
 
 def first_mistake(session: Session, case: dict[str, Any]) -> str | None:
-    """The requests up to the first that leaves a wrong picture on screen, and the pictures concerned."""
+    """The requests up to the first that leaves a wrong picture on screen, the pictures, and how it was read."""
 
     def shown() -> str:
         return case["pictures"][session.screen.picture.partition("/")[2]]
@@ -56,7 +57,9 @@ def first_mistake(session: Session, case: dict[str, Any]) -> str | None:
             session.ask(turn["request"])
         if shown() != right:
             requests = " | ".join(each["request"] for each in case["turns"][:n])
-            return f"{requests}\n  from {before}\n  want {right}\n  got  {shown()}"
+            steps = ", ".join(step.label for last in session.turns[-1:] for step in last.edit.steps)
+            wishes = ", ".join(map(str, session.screen.wishes))
+            return f"{requests}\n  from {before}\n  want {right}\n  got  {shown()}\n  read {steps}: {wishes}"
     return None
 
 
@@ -77,7 +80,7 @@ def main() -> None:
             if (mistake := first_mistake(session, case)) and args.wrong:
                 print(mistake)
             marks[case["kind"]].append(not mistake)
-    for kind, each in [*sorted(marks.items()), ("all", [mark for each in marks.values() for mark in each])]:
+    for kind, each in [*sorted(marks.items()), ("all", [*chain(*marks.values())])]:
         print(f"{kind:<12}{100 * fmean(each):6.1f}% of {len(each)}")
 
 

@@ -34,7 +34,7 @@ class Plan(NamedTuple):
     soft: bool  # whether a picture's other objects cost by their salience, or 1 each
     extra: float
     salience: float
-    details: int  # how many attributes the query has
+    details: int  # how many attributes the query has, besides counts
     relations: int  # and how many relations
     surprise: float
 
@@ -94,6 +94,7 @@ def make_plan(weights: Weights, costs: Costs, vocabulary: Vocabulary) -> tuple[P
     ends = table[:, [NODE, NODE, OTHER_NODE]]
     links, link_of = find_links(np.ascontiguousarray(np.where(ends[:, 2:] < 0, 0, ends)), max(len(nodes), 1))
     soft = costs if isinstance(costs, SoftCosts) else SoftCosts(extra=1.0)
+    context = [term.part for term in weights.terms[weights.wished :]]
     plan = Plan(
         terms=table,
         qualities=qualities,
@@ -109,8 +110,8 @@ def make_plan(weights: Weights, costs: Costs, vocabulary: Vocabulary) -> tuple[P
         soft=soft is costs,
         extra=float(soft.extra),
         salience=float(weights.salience),
-        details=sum(len(term.part.attributes) for term in weights.terms[weights.wished :]),
-        relations=sum(bool(term.part.predicate) for term in weights.terms[weights.wished :]),
+        details=sum(not lexicon.quantity(label) for part in context for label in part.attributes),
+        relations=sum(bool(part.predicate) for part in context),
         surprise=float(soft.surprise),
     )
     return plan, list(nodes)

@@ -21,10 +21,12 @@ def chips(wishes: Sequence[Wish]) -> tuple[Wish, ...]:
         home[wish] = (subject, far) if brought else subject
         if far not in subjects and (brought or first[far] == first[subject]):
             home.setdefault(far, home[wish])
-    named = {wish.name: wish.objects[0] for wish in reversed(wishes) if wish.objects}
+    tied = [wish for wish in reversed(wishes) if wish.objects]
+    named = {(wish.name, label): wish.objects[0] for wish in tied for label in ("", *wish.attributes)}
     groups: dict[object, list[Wish]] = {}
     for wish in wishes:
-        thing = wish.objects[0] if wish.objects else named.get(wish.name) if wish.kind is Kind.COUNT else None
+        counted = named.get((wish.name, "".join(wish.attributes[:1]))) if wish.kind is Kind.COUNT else None
+        thing = wish.objects[0] if wish.objects else counted
         groups.setdefault(home.get(wish, wish if thing is None else home.get(thing, thing)), []).append(wish)
     twins: dict[str, list[Wish]] = {}
     for group in groups.values():

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from scenehop.conversation import counts
 from scenehop.conversation.chips import chips
 from scenehop.conversation.wishes import MOST_WISHES, answers_to, rules_out, setting_kind
 from scenehop.editor.edit import PHOTO
@@ -56,7 +57,7 @@ class Wanted:
         }
         tied = replace(self, wishes=tuple(filter(None, older))).tied_to(ids)
         standing = [_yielded(old, new) for old in tied.wishes if not any(overrides(wish, old) for wish in new)]
-        wishes = tuple(dict.fromkeys([*standing, *new]))[-MOST_WISHES:]
+        wishes = tuple(dict.fromkeys([*counts.updated(standing, self.wishes), *new]))[-MOST_WISHES:]
         text = words if words is not None and _speak_for(words, new) else _in_words(new)
         said = [*(self._words_left(wishes) if leans else self.words), *[Words(text, turn)] * bool(text)]
         held = [id for wish in wishes for id, name in things(wish) if not setting_kind(name)]
@@ -73,6 +74,7 @@ class Wanted:
             if wish not in dropped and ids.isdisjoint(wish.objects)
             if not (wish.kind is Kind.COUNT and wish.name in names)
         )
+        left = counts.updated(left, self.wishes)
         return replace(self, wishes=left, words=self._words_left(left))
 
     def tied_to(self, ids: Mapping[int, int]) -> Wanted:
@@ -149,6 +151,10 @@ def _moved_from(setting: str, changes: Diff) -> bool:
 
 def _after(wish: Wish, changes: Diff, graph: Graph) -> Wish | None:
     """A standing wish after the edit: gone with its part, or about the object that replaced its own."""
+    if wish.count and counts.loses_a_detail(wish, changes, graph):
+        wish = counts.plain(wish)
+        if wish.count and lexicon.how_many(graph, wish.name) > wish.count[1]:  # it was a count of only some of them
+            return None
     if wish.count and not wish.predicate:  # a thing that the edit has made ends an absence or a count of its kind
         made = {part.id for part in changes.new if isinstance(part, Object)}
         made |= {part.object for part in changes.new if isinstance(part, Attribute) and wish.attributes}
@@ -216,6 +222,8 @@ def overrides(new: Wish, old: Wish) -> bool:
         return new.kind is old.kind
     if {new.kind, old.kind} & {Kind.PICTURE}:
         return new.kind is old.kind and quality_words.replaces(new.attributes[0], old.attributes[0])
+    if new.kind is old.kind is Kind.COUNT and not (counts.has_details(new) and counts.has_details(old)):
+        return _same(counts.plain(new), counts.plain(old))
     if new.count or old.count:
         return new.kind is old.kind and _same(new, old) and (new.predicate, new.other) == (old.predicate, old.other)
     if {*new.objects} != {*old.objects}:

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from scenehop.conversation import counts
 from scenehop.editor.edit import PHOTO, Edit
 from scenehop.graph import Attribute, Diff, Graph, Object, Part, Relation, diff
 from scenehop.graph.model import ends
@@ -40,7 +41,9 @@ class NewWishes:
 
     def all(self) -> list[Wish]:
         """Simple wishes, of which none contradicts or repeats another."""
-        wanted = [wish for part in (*self.changes.new, *_few(self._edit.kept)) for wish in self._wanted(part)]
+        made = [(part, wish) for part in (*self.changes.new, *_few(self._edit.kept)) for wish in self._wanted(part)]
+        stated = [(part, wish) for part, wish in made if part not in self._edit.inferred]
+        wanted = [counts.detailed(wish, part, stated) for part, wish in made]
         doing = {(wish.objects[:1], wish.predicate.partition(" ")[0]) for wish in wanted if wish.kind is Kind.RELATION}
         wanted = [wish for wish in wanted if (wish.objects, *wish.attributes) not in doing]  # "walking a dog" says both
         wanted += [*map(Wish.date, self._edit.dates), *map(Wish.place, self._edit.places)]

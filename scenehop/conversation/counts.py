@@ -1,0 +1,52 @@
+"""Counts with details, such as "two red cars", which a red car and a blue one do not meet."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from scenehop.graph import Attribute, Diff, Graph, Object, Part
+from scenehop.graph.model import ends
+from scenehop.language import lexicon
+from scenehop.wish import Kind, Wish
+
+
+def detailed(wish: Wish, part: Part, stated: Sequence[tuple[Part, Wish]]) -> Wish:
+    """The wish that `part` makes. A count gets the details that the request states of the same object."""
+    if not (wish.count and wish.count[0] > 1 and isinstance(part, Attribute) and (part, wish) in stated):
+        return wish
+    if lexicon.quantity(part.label) == "more":  # than all that are on screen, whatever their details
+        return wish
+    said = [each for _, each in stated if each.objects[:1] == (part.object,)]
+    link = next((each for each in said if each.predicate), wish)
+    labels = (label for each in said for label in each.attributes if label != link.predicate.partition(" ")[0])
+    return replace(wish, attributes=tuple(dict.fromkeys(labels)), predicate=link.predicate, other=link.other)
+
+
+def has_details(wish: Wish) -> bool:
+    return wish.kind is Kind.COUNT and bool(wish.attributes or wish.predicate)
+
+
+def plain(count: Wish) -> Wish:
+    return replace(count, attributes=(), predicate="", other="")
+
+
+def loses_a_detail(wish: Wish, changes: Diff, graph: Graph) -> bool:
+    """Whether an edit that led to `graph` takes a count's detail from any of the counted things."""
+    counted = {item.id for item in graph.objects if has_details(wish) and lexicon.is_a(item.name, wish.name)}
+    return any(
+        any(lexicon.attributes().is_a(part.label, each) for each in wish.attributes)
+        if isinstance(part, Attribute)
+        else bool(wish.predicate)
+        for part in changes.gone
+        if not isinstance(part, Object) and not counted.isdisjoint(ends(part))
+    )
+
+
+def updated(wishes: Sequence[Wish], before: Sequence[Wish]) -> tuple[Wish, ...]:
+    """The wishes that are left of those `before`. A count becomes plain once a detail of it is no longer wanted."""
+
+    def details(each: Sequence[Wish]) -> set[tuple[str, str, str]]:
+        labels = {(wish.name, label, "") for wish in each for label in wish.attributes}
+        return labels | {(wish.name, wish.predicate, wish.other) for wish in each if wish.predicate}
+
+    lost = details([wish for wish in before if wish.objects]) - details([wish for wish in wishes if wish.objects])
+    return tuple(plain(wish) if has_details(wish) and details([wish]) & lost else wish for wish in wishes)

@@ -1,0 +1,65 @@
+"""A count applies to the details that are said with it. Editors are scripted here."""
+
+import pytest
+from graphs import scene, scripted
+
+from scenehop import Edit, Graph, Object, Relation, Session
+
+WORLD = {
+    "start": scene("girl", "bench"),
+    "mixed": scene("girl", "bench", "car/red", "car/blue"),
+    "red": scene("girl", "bench", "car/red", "car/red"),
+    "red and blue": scene("girl", "bench", "car/red", "car/red", "car/blue"),
+    "green": scene("girl", "bench", "car/green", "car/green"),
+    "one on": scene("girl", "bench", "cat", "cat", relations=[(2, "on", 1)]),
+    "both on": scene("girl", "bench", "cat", "cat", relations=[(2, "on", 1), (3, "on", 1)]),
+    "both under": scene("girl", "bench", "cat", "cat", relations=[(2, "under", 1), (3, "under", 1)]),
+    "one held": scene("girl", "bench", "kite", "kite", relations=[(0, "holding", 2)]),
+    "both held": scene("girl", "bench", "kite", "kite", relations=[(0, "holding", 2), (0, "holding", 3)]),
+    "dogs, and she sits": scene("girl/sitting", "bench", "dog", "dog"),
+    "plain dogs": scene("girl", "bench", "dog", "dog"),
+}
+
+
+def editor(graph, request):
+    if request == "all green":
+        cars = [Object(each.id, "car", ("green",)) if each.name == "car" else each for each in graph.objects]
+        return Edit(Graph(tuple(cars)))
+    if request == "all under":
+        return Edit(
+            Graph(graph.objects, tuple(Relation(each.subject, "under", each.object) for each in graph.relations))
+        )
+    return scripted(graph, request)
+
+
+def last_turn(gallery, *requests, among=None):
+    session = Session(gallery, "start", editor, among)
+    return [session.ask(each) for each in requests][-1]
+
+
+@pytest.mark.parametrize(
+    ("requests", "hit", "wishes"),
+    [
+        (["+car/2/red"], "red", ["2 red cars"]),
+        (["+car/2/red, +car/blue"], "red and blue", ["2 red cars", "a blue car"]),
+        (["+car/2/red", "+car/blue"], "red and blue", ["2 red cars", "a blue car"]),
+        (["+car/2/red", "all green"], "green", ["2 green cars"]),
+        (["+cat/2, cat on bench"], "both on", ["2 cats on a bench"]),
+        (["+cat/2, cat on bench", "all under"], "both under", ["2 cats", "2 cats under a bench"]),
+        (["+kite/2, girl holding kite"], "both held", ["a girl holding 2 kites"]),
+        (["+dog/2"], "plain dogs", ["2 dogs"]),
+    ],
+)
+def test_every_counted_thing_has_the_details(make_gallery, requests, hit, wishes):
+    turn = last_turn(make_gallery(WORLD), *requests)
+    assert (turn.hit.id, [*map(str, turn.wishes)], turn.hit.missed) == (hit, wishes, ())
+
+
+def test_one_of_two_can_be_changed_afterwards(make_gallery):
+    turn = last_turn(make_gallery(WORLD), "+car/2/red", "car=blue")
+    assert (turn.hit.id, turn.hit.missed) == ("mixed", ())
+
+
+def test_the_right_number_in_mixed_colours_is_the_nearest_and_a_miss(make_gallery):
+    turn = last_turn(make_gallery(WORLD), "+car/2/red", among=["start", "mixed", "green"])
+    assert (turn.hit.id, [*map(str, turn.hit.missed)]) == ("mixed", ["2 red cars"])
