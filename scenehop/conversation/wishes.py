@@ -46,6 +46,9 @@ class NewWishes:
         wanted = [counts.detailed(wish, part, stated) for part, wish in made]
         doing = {(wish.objects[:1], wish.predicate.partition(" ")[0]) for wish in wanted if wish.kind is Kind.RELATION}
         wanted = [wish for wish in wanted if (wish.objects, *wish.attributes) not in doing]  # "walking a dog" says both
+        settings = {wish.name for wish in wanted if wish.is_about_a_thing and setting_kind(wish.name)}
+        vaguer = {name for name in settings for other in settings if is_a(other, name) and not is_a(name, other)}
+        wanted = [wish for wish in wanted if wish.name not in vaguer]  # "indoors, in a kitchen" is one place
         wanted += [*map(Wish.date, self._edit.dates), *map(Wish.place, self._edit.places)]
         unwanted = dict.fromkeys(each for each in self._unwanted() if not any(rules_out(each, w) for w in wanted))
         unwanted = {each: None for each in unwanted if not any(rules_out(other, each) for other in unwanted)}
@@ -124,6 +127,9 @@ class NewWishes:
             absences = [self._of_removed(item) for item in gone]
         else:
             absences = [self._of_phrase(phrase, gone) for phrase in edit.ruled_out]
+        if edit.ruled_out == () and edit.kept and not (self.changes.new or edit.taken_back):  # "only the dog"
+            lost = (item for item in gone if not setting_kind(item.name) and not how_many(edit.graph, item.name))
+            absences = [Wish.absence(item.name) for item in lost]
         absences += [self._of_phrase(phrase, []) for phrase in edit.absent]
         recast = [item.name for item in gone if item.id in self._after and _is_a_role(self._after[item.id].name, item)]
         absences = [each for each in absences if not any(is_a(name, each.name) for name in recast)]

@@ -29,7 +29,7 @@ _NUMBER = re.compile(rf"\b(?:a )?(\d{{1,3}}|{'|'.join(_NUMBERS)})\b")
 @lru_cache(100_000)
 def quantity(attribute: str) -> str | None:
     """Gives "3", "at least 3", "at most 2", "many", "more" or "fewer" for a quantity, however it is written."""
-    words = attribute.casefold()
+    words = re.sub(r"^[x×] ?(\d+)$|^(\d+) ?[x×]$", r"\1\2", attribute.casefold())
     found = _NUMBER.search(words)
     if not found or (wording := _NUMBER.sub("#", words)) not in _LIMITS:
         return _VAGUE.get(words)

@@ -140,6 +140,19 @@ def test_a_denied_attribute_is_ruled_out_and_the_thing_stays_wanted(talk):
     assert turn.hit.id == "blue" and {"no red balls", "no green balls"} <= {*chips(turn)}
 
 
+def test_keeping_only_one_thing_rules_out_the_others_that_go(talk):
+    assert chips(talk()[1]("keep boy, -dog, -park", ruled_out=())) == ["a boy", "no dogs"]
+
+
+def test_a_place_and_its_kind_are_one_wish(talk):
+    assert chips(talk()[1]("park>kitchen, +indoors", ruled_out=())) == ["a kitchen"]
+
+
+def test_doing_something_is_met_by_doing_it_to_anything(talk):
+    turn = talk("bench")[1]("man>woman, woman=reading something", ruled_out=())
+    assert (turn.hit.id, chips(turn), turn.hit.missed) == ("reader", ["a woman reading something"], ())
+
+
 def test_what_merely_gives_way_is_not_ruled_out(talk):
     assert chips(talk()[1]("park>beach", ruled_out=())) == ["a beach"]
 

@@ -143,6 +143,7 @@ def test_weather_and_time_meet_as_names_and_as_adjectives():
 
 def test_every_way_to_give_a_limit_comes_to_one_form():
     assert {lexicon.quantity(each) for each in ("at least three", "3 or more", "more than 2", "3+")} == {"at least 3"}
+    assert [lexicon.quantity(each) for each in ("x4", "4x", "× 4", "4x4")] == ["4", "4", "4", None]
     assert {lexicon.quantity(each) for each in ("At most 2", "up to two", "fewer than three")} == {"at most 2"}
     assert not any(map(lexicon.quantity, ["someone", "2 legged", "1000", "at least", "#"]))
 
