@@ -60,6 +60,8 @@ class Labels:
         """For each label: 1 if it is the word, `narrower` for a kind or a rewording, less if broader or akin."""
         if lexicon.has_alternatives(word):
             return np.max([self.credits(each, narrower) for each in lexicon.alternatives(word)], axis=0)
+        if self.words is lexicon.names() and word == lexicon.THING:
+            return np.array([narrower * ("setting" not in senses) for senses in self.senses], np.float32)
         row = np.zeros(len(self.senses), np.float32)
         own, *broader = self.resolve(word)
         if self.words is lexicon.names() and (kind := lexicon.setting_kind(own)) in ("weather", "season"):

@@ -145,9 +145,6 @@ class Wish:
 
 
 def _phrase(name: str, attributes: tuple[str, ...] = (), count: tuple[int, int] | None = None) -> str:
-    if trailing := [label for label in attributes if label.endswith((" something", " anything"))]:
-        leading = tuple(label for label in attributes if label not in trailing)
-        return f"{_phrase(name, leading, count)} {' and '.join(trailing)}"
     things = [" ".join([*attributes, each or "thing"]) for each in lexicon.alternatives(name)]
     if count is None:
         return " or ".join(map(lexicon.with_article, things))

@@ -126,11 +126,12 @@ class NewWishes:
         if edit.ruled_out is None:
             absences = [self._of_removed(item) for item in gone]
         else:
-            absences = [self._of_phrase(phrase, gone) for phrase in edit.ruled_out]
+            phrases = (each for phrase in edit.ruled_out for each in _named(phrase, gone))
+            absences = [self._of_phrase(phrase, gone) for phrase in phrases]
         if edit.ruled_out == () and edit.kept and not (self.changes.new or edit.taken_back):  # "only the dog"
             lost = (item for item in gone if not setting_kind(item.name) and not how_many(edit.graph, item.name))
             absences = [Wish.absence(item.name) for item in lost]
-        absences += [self._of_phrase(phrase, []) for phrase in edit.absent]
+        absences += [self._of_phrase(phrase, []) for phrase in edit.absent if phrase != lexicon.THING]
         recast = [item.name for item in gone if item.id in self._after and _is_a_role(self._after[item.id].name, item)]
         absences = [each for each in absences if not any(is_a(name, each.name) for name in recast)]
         yield from (each for each in absences if edit.ruled_out is not None or not holds(edit.graph, each))
@@ -179,6 +180,11 @@ class NewWishes:
                     not holds(self._edit.graph, Wish.absence(name, (part.label,)))
                 )
                 yield Wish.absence(name, (part.label,))
+
+
+def _named(phrase: str, gone: Sequence[Object]) -> list[str]:
+    """The phrase, or for "that thing" the names of what went."""
+    return [item.name for item in gone] if phrase == lexicon.THING else [phrase]
 
 
 def _is_a_role(name: str, item: Object) -> bool:

@@ -9,7 +9,7 @@ _DEGREE = (
 _BEFORE = re.compile(
     rf"^(?:{_DEGREE}|is|are|feeling|looks|seems|made (?:of|from|out of)|built (?:of|from)|colored) (?!(?:of|in)\b)"
 )
-_AFTER = re.compile(r" (?:colored|color|in color|hued|toned|tinted|looking|sized?|shaped|ish|something|anything)$")
+_AFTER = re.compile(r" (?:colored|color|in color|hued|toned|tinted|looking|sized?|shaped|ish)$")
 
 
 def american(phrase: str) -> str:

@@ -22,6 +22,7 @@ from scenehop.language.tables import DERIVED, VOCABULARY, listed, table
 from scenehop.language.verbs import gerund, gerunds, is_past, without_adverbs
 
 OR = " or "
+THING = "thing"  # the name that anything but a setting answers to, as in "holding something"
 SEVERAL = "several"  # the remark of a name with several senses, which its kinds do not inherit
 
 _IMITATIONS = {"toy", "stuffed", "plush", "inflatable", "lego", "model", "origami", "rubber", "gummy"}
@@ -114,6 +115,9 @@ class Words:
 
 class Names(Words):
     """Also reads plurals, the class names of data sets, and adjectives that stand for a setting."""
+
+    def is_a(self, label: str, other: str) -> bool:
+        return not super().is_a(label, "setting") if other == THING else super().is_a(label, other)
 
     def among(self, label: str, companions: Iterable[str]) -> tuple[str, ...]:
         """The senses of a label among other names: a mouse beside a keyboard is a device, and otherwise an animal."""

@@ -148,9 +148,17 @@ def test_a_place_and_its_kind_are_one_wish(talk):
     assert chips(talk()[1]("park>kitchen, +indoors", ruled_out=())) == ["a kitchen"]
 
 
-def test_doing_something_is_met_by_doing_it_to_anything(talk):
-    turn = talk("bench")[1]("man>woman, woman=reading something", ruled_out=())
-    assert (turn.hit.id, chips(turn), turn.hit.missed) == ("reader", ["a woman reading something"], ())
+@pytest.mark.parametrize(
+    ("request_", "hit"), [("+woman, +thing, woman reading thing", "reader"), ("+thing/blue", "blue")]
+)
+def test_anything_will_do_for_a_thing(talk, request_, hit):
+    turn = talk()[1](request_)
+    assert (turn.hit.id, turn.hit.missed) == (hit, ())
+
+
+def test_removing_that_thing_rules_out_only_what_it_was(talk):
+    assert chips(talk()[1]("-dog", ruled_out=("thing",))) == ["no dogs"]
+    assert chips(talk()[1]("!thing")) == []
 
 
 def test_what_merely_gives_way_is_not_ruled_out(talk):
