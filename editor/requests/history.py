@@ -50,6 +50,25 @@ def pronoun(draft: Draft, dice: Dice) -> None:
     (dice.rng.choice(others) if speaks_of_a_person else thing).stars = NEWEST
 
 
+def other_wish(draft: Draft, dice: Dice) -> None:
+    """Adds things that an earlier request asked for, and that this one does not speak of."""
+    other, named = Draft.parse("", dice.draw("wished"), ""), draft.naming()
+    unnamed = {family(thing.name) for thing in draft.unnamed()}
+    labels = [each for thing in other.things for label in thing.attributes for each in lexicon.alternatives(label)]
+    has_topic = draft.just_ruled_out or any(each.stars == NEWEST for each in (*draft.things, *draft.links))
+    if (unnamed - SETTINGS and not has_topic) or any(map(draft.find, labels)):
+        return
+    known = [*draft.names(), *draft.ruled_out_before]
+    if any(named(name) or family(name) in unnamed or any(related(name, k) for k in known) for name in other.names()):
+        return
+    for part in (*other.things, *other.links) if has_topic else ():
+        part.stars = min(part.stars, EARLIER)
+    for thing in other.things:
+        thing.starred = dict.fromkeys(thing.starred, thing.stars)
+    draft.things += other.things
+    draft.links += other.links
+
+
 def earlier_wishes(draft: Draft, dice: Dice) -> None:
     """Marks some of the source as asked for before, and some things as ruled out. None of it changes the meaning."""
     source = [thing for thing in draft.things if thing.fate != ADDED and thing.name != PHOTO]

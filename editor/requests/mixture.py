@@ -35,6 +35,8 @@ class Mixture:
                     wording.join(draft, other, dice)
             if dice.chance(0.12):
                 history.pronoun(draft, dice)
+            if dice.chance(0.2):
+                history.other_wish(draft, dice)
             if dice.chance(0.9):
                 clutter(draft, dice)
         if draft.kind != "start" and dice.chance(0.5):

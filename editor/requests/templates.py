@@ -1,7 +1,8 @@
 """Requests made from the templates in assets/editor/requests, which are written like this:
 
     @colour red | blue | {dark|light} green      a list; `<animal` stands for the lexicon's kinds of animal,
-                                                 `<<pose` for its attributes of that kind, `<*` and `<<*` for all
+                                                 `<<pose` for its attributes of that kind, `<*` and `<<*` for all,
+                                                 and `<attributes` and `<predicates` for those of several words
     == remove 3 :: -$thing                       a kind of request, its weight, and its draft
     {drop|lose} the $thing                       one wording of that draft
     no $thing.s :: !$thing                       a wording with a draft of its own
@@ -128,6 +129,12 @@ def singular_names() -> list[str]:
 
 
 def _entries(entry: str) -> list[str]:
+    if entry == "<predicates":
+        phrases = lexicon.predicates().main
+        return [each for each in phrases if " " in each and (gerund(each) == each or gerund(each) not in phrases)]
+    if entry == "<attributes":
+        phrases = [each for each in lexicon.attributes().main if " " in each and not lexicon.thing_of(each)]
+        return [each for each in phrases if lexicon.names().main.keys().isdisjoint(each.split())]
     if entry == "<<*":
         words = (word for word in lexicon.attributes().main if word.isalpha() and not word.endswith(("s", "er", "est")))
         return [word for word in words if not (lexicon.thing_of(word) or is_verb(word))]
