@@ -1,6 +1,6 @@
 """The graphs around a request: what the editor reads, what is shown, and what is searched for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from scenehop.conversation.wanted import EXCLUSIVE, Wanted, absence_words, things
@@ -60,9 +60,15 @@ def _with_attribute(item: Object, wished: str) -> tuple[Object, str]:
 def topics_first(graph: Graph, wanted: Wanted) -> Graph:
     """The same graph, with the things that were last spoken of at its front. A setting is seldom "it"."""
     newest = sorted(wanted.wishes, key=lambda wish: -wish.turn)
-    ids = dict.fromkeys(id for wish in newest for id, name in things(wish) if not is_a(name, "setting"))
+    ids = dict.fromkeys(id for wish in newest for id, name in _spoken_of(wish, graph) if not is_a(name, "setting"))
     objects = graph.by_id()
     return Graph(tuple(objects[id] for id in ids | dict.fromkeys(objects) if id in objects), graph.relations)
+
+
+def _spoken_of(wish: Wish, graph: Graph) -> Iterable[tuple[int, str]]:
+    """The id and the name of each object that a wish is tied to, or counts."""
+    counted = graph.objects if wish.kind is Kind.COUNT else ()
+    return *things(wish), *((item.id, item.name) for item in counted if answers_to(item, wish))
 
 
 def as_shown(edit: Edit, source: Graph, graph: Graph) -> Edit:
