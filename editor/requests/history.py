@@ -6,11 +6,19 @@ from scenehop.editor.edit import PHOTO
 from scenehop.editor.requests.dice import Dice
 from scenehop.editor.requests.draft import Draft
 from scenehop.editor.requests.kinship import SETTINGS, family, related
-from scenehop.editor.requests.parts import ADDED, EARLIER, KEPT, NEWEST, REMOVED, STAYS, Thing
+from scenehop.editor.requests.parts import ADDED, EARLIER, KEPT, NEWEST, REMOVED, STAYS, Link, Thing
 from scenehop.language import lexicon
 
 _AS_SUBJECT = re.compile(r"(^|[,.;] |\b(can|could|if|and|but|so|that|now) )$")
 _ENDS_ITS_PHRASE = re.compile(r"$|[,.!?]| (is|should|has|needs|must|to|for|with|into|be|an?|and|please|\w+ing)\b")
+
+
+def _parts(draft: Draft) -> list[Thing | Link]:
+    return [*draft.things, *draft.links]
+
+
+def _has_topic(draft: Draft) -> bool:
+    return any(part.stars == NEWEST for part in _parts(draft))
 
 
 def pronoun(draft: Draft, dice: Dice) -> None:
@@ -55,13 +63,13 @@ def other_wish(draft: Draft, dice: Dice) -> None:
     other, named = Draft.parse("", dice.draw("wished"), ""), draft.naming()
     unnamed = {family(thing.name) for thing in draft.unnamed()}
     labels = [each for thing in other.things for label in thing.attributes for each in lexicon.alternatives(label)]
-    has_topic = draft.just_ruled_out or any(each.stars == NEWEST for each in (*draft.things, *draft.links))
+    has_topic = draft.just_ruled_out or _has_topic(draft)
     if (unnamed - SETTINGS and not has_topic) or any(map(draft.find, labels)):
         return
     known = [*draft.names(), *draft.ruled_out_before]
     if any(named(name) or family(name) in unnamed or any(related(name, k) for k in known) for name in other.names()):
         return
-    for part in (*other.things, *other.links) if has_topic else ():
+    for part in _parts(other) if has_topic else ():
         part.stars = min(part.stars, EARLIER)
     for thing in other.things:
         thing.starred = dict.fromkeys(thing.starred, thing.stars)
@@ -73,9 +81,7 @@ def earlier_wishes(draft: Draft, dice: Dice) -> None:
     """Marks some of the source as asked for before, and some things as ruled out. None of it changes the meaning."""
     source = [thing for thing in draft.things if thing.fate != ADDED and thing.name != PHOTO]
     unnamed, names = draft.unnamed(), draft.names()
-    has_topic = any(thing.stars == NEWEST for thing in draft.things) or any(
-        link.stars == NEWEST for link in draft.links
-    )
+    has_topic = _has_topic(draft)
     for thing in source:
         harmless = names.count(thing.name) == 1 and (has_topic or not unnamed or family(thing.name) in SETTINGS)
         if thing in unnamed and not has_topic and family(thing.name) not in SETTINGS and dice.chance(0.6):

@@ -133,8 +133,8 @@ def _entries(entry: str) -> list[str]:
         phrases = lexicon.predicates().main
         return [each for each in phrases if " " in each and (gerund(each) == each or gerund(each) not in phrases)]
     if entry == "<attributes":
-        phrases = [each for each in lexicon.attributes().main if " " in each and not lexicon.thing_of(each)]
-        return [each for each in phrases if lexicon.names().main.keys().isdisjoint(each.split())]
+        wordings = [each for each in lexicon.attributes().main if " " in each and not lexicon.thing_of(each)]
+        return [each for each in wordings if lexicon.names().main.keys().isdisjoint(each.split())]
     if entry == "<<*":
         words = (word for word in lexicon.attributes().main if word.isalpha() and not word.endswith(("s", "er", "est")))
         return [word for word in words if not (lexicon.thing_of(word) or is_verb(word))]
