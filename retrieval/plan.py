@@ -87,7 +87,10 @@ def make_plan(weights: Weights, costs: Costs, vocabulary: Vocabulary) -> tuple[P
             if t < weights.wished and words.canonical(part.predicate) == "with":  # whatever joins the two
                 term[PREDICATE] = term[CONVERSE] = predicates.row(vocabulary.predicates, ANYTHING, near)
             elif converse := words.remark.get(words.canonical(part.predicate)):
-                term[CONVERSE] = predicates.row(vocabulary.predicates, _suiting(converse, part.name), 0.0)
+                subject = part.other if part.passive else part.name
+                term[CONVERSE] = predicates.row(vocabulary.predicates, _suiting(converse, subject), 0.0)
+            if part.passive:
+                term[PREDICATE], term[CONVERSE] = term[CONVERSE], term[PREDICATE]
         terms.append(term)
 
     table = np.array(terms, np.int32).reshape(-1, 8)

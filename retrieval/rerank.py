@@ -199,7 +199,7 @@ def _count(
     """How far a picture misses a count or an absence, from 0 to 1, and whether it meets it."""
     total, likeliest = 0, belief
     for j in range(m):
-        if fits[t, j] == 1 and (plan.terms[t, PREDICATE] < 0 or _relates(plan, t, relations, j, -1, others) == 1):
+        if fits[t, j] == 1 and (plan.terms[t, OTHER_NAME] < 0 or _relates(plan, t, relations, j, -1, others) == 1):
             total += _things(pictures, first + j)
             likeliest = max(likeliest, pictures.scores[first + j] if pictures.scores[first + j] < 1 else 1.0)
     if plan.terms[t, MOST] == 0:

@@ -56,6 +56,7 @@ class Wish:
     kind: Kind = Kind.THING
     than: str | Reference | None = None  # the picture that was on screen, which "darker" compares with
     details: tuple[Wish, ...] = ()  # what a description is made of
+    passive: bool = False  # the counted things are the relation's object, as in "a girl holding 2 kites"
 
     @classmethod
     def thing(cls, name: str, id: int, turn: int = 0) -> Wish:
@@ -129,6 +130,8 @@ class Wish:
             links = (f"{wish._link} {self._described(wish.other, wish.objects[1])}" for wish in relations)
             return f"{self._described(self.name, self.objects[0])} {', '.join(dict.fromkeys(links))}".strip()
         thing = _phrase(self.name, self.attributes, self.count)
+        if self.passive:
+            return f"{_phrase(self.other)} {self._link} {thing}"
         return f"{thing} {self._link} {_phrase(self.other)}" if self.predicate else thing
 
     @property

@@ -8,6 +8,8 @@ from scenehop.graph.model import ends
 from scenehop.language import lexicon
 from scenehop.wish import Kind, Wish
 
+_VAGUE = ("has", "with")  # graphs seldom join a man to each dog that he is with
+
 
 def detailed(wish: Wish, part: Part, stated: Sequence[tuple[Part, Wish]]) -> Wish:
     """The wish that `part` makes. A count gets the details that the request states of the same object."""
@@ -17,8 +19,12 @@ def detailed(wish: Wish, part: Part, stated: Sequence[tuple[Part, Wish]]) -> Wis
         return wish
     said = [each for _, each in stated if each.objects[:1] == (part.object,)]
     link = next((each for each in said if each.predicate), wish)
+    done_to = (each for _, each in stated if each.objects[1:] == (part.object,) and each.predicate not in _VAGUE)
+    if link is wish and (done := next(done_to, None)):
+        link = replace(done, other=done.name, passive=True)
     labels = (label for each in said for label in each.attributes if label != link.predicate.partition(" ")[0])
-    return replace(wish, attributes=tuple(dict.fromkeys(labels)), predicate=link.predicate, other=link.other)
+    attributes = tuple(dict.fromkeys(labels))
+    return replace(wish, attributes=attributes, predicate=link.predicate, other=link.other, passive=link.passive)
 
 
 def has_details(wish: Wish) -> bool:
@@ -26,7 +32,7 @@ def has_details(wish: Wish) -> bool:
 
 
 def plain(count: Wish) -> Wish:
-    return replace(count, attributes=(), predicate="", other="")
+    return replace(count, attributes=(), predicate="", other="", passive=False)
 
 
 def loses_a_detail(wish: Wish, changes: Diff, graph: Graph) -> bool:
@@ -46,7 +52,12 @@ def updated(wishes: Sequence[Wish], before: Sequence[Wish]) -> tuple[Wish, ...]:
 
     def details(each: Sequence[Wish]) -> set[tuple[str, str, str]]:
         labels = {(wish.name, label, "") for wish in each for label in wish.attributes}
-        return labels | {(wish.name, wish.predicate, wish.other) for wish in each if wish.predicate}
+        return labels | {_link(wish) for wish in each if wish.predicate}
 
     lost = details([wish for wish in before if wish.objects]) - details([wish for wish in wishes if wish.objects])
     return tuple(plain(wish) if has_details(wish) and details([wish]) & lost else wish for wish in wishes)
+
+
+def _link(wish: Wish) -> tuple[str, str, str]:
+    """A wish's relation, from its subject to its object."""
+    return (wish.other, wish.predicate, wish.name) if wish.passive else (wish.name, wish.predicate, wish.other)

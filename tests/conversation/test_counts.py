@@ -63,3 +63,14 @@ def test_one_of_two_can_be_changed_afterwards(make_gallery):
 def test_the_right_number_in_mixed_colours_is_the_nearest_and_a_miss(make_gallery):
     turn = last_turn(make_gallery(WORLD), "+car/2/red", among=["start", "mixed", "green"])
     assert (turn.hit.id, [*map(str, turn.hit.missed)]) == ("mixed", ["2 red cars"])
+
+
+def test_holding_one_of_two_kites_is_not_holding_two(make_gallery):
+    turn = last_turn(make_gallery(WORLD), "+kite/2, girl holding kite", among=["start", "one held"])
+    assert (turn.hit.id, [*map(str, turn.hit.missed)]) == ("one held", ["a girl holding 2 kites"])
+
+
+def test_a_count_outlasts_the_one_who_held_its_things(make_gallery):
+    world = WORLD | {"no girl": scene("bench", "kite", "kite")}
+    turn = last_turn(make_gallery(world), "+kite/2, girl holding kite", "-girl")
+    assert (turn.hit.id, turn.hit.missed) == ("no girl", ())
