@@ -69,6 +69,20 @@ def test_the_subject_lasts_through_a_description_in_four_turns(talk):
     assert how_many(turn.hit.graph, "man") and not any(wish.absent for wish in turn.wishes)
 
 
+@pytest.mark.parametrize(
+    ("requests", "wishes"),
+    [
+        (["three birds", "swap the racket for a kite"], {"3 birds", "a kite", "no rackets"}),
+        (["two clouds", "three cats"], {"2 clouds", "3 cats"}),
+        (["a blue kite", "add a cat", "make the blue one white"], {"a white kite", "a cat"}),
+        (["add a cat", "the cat has black fur"], {"a black cat"}),
+        (["a red balloon", "and a blue one"], {"a red balloon", "a blue balloon"}),
+    ],
+)
+def test_a_request_changes_only_the_earlier_wish_that_it_speaks_of(talk, requests, wishes):
+    assert {str(wish) for wish in talk(*requests).wishes if not wish.absent or "racket" in str(wish)} == wishes
+
+
 def test_a_class_that_is_not_there_takes_nothing_else_away():
     graph = scene("boy", "bicycle", "park")
     edit = load_editor()(graph, "no animals")
