@@ -16,7 +16,7 @@ from scenehop.editor.edit import MAX_REQUEST, Earlier, Edit
 from scenehop.editor.ise import crowds, weights
 from scenehop.editor.ise.decoding import CLOSE, Expansion, copying_odds, expand
 from scenehop.editor.ise.encoder import Layer, Tokens, stack
-from scenehop.editor.ise.extended import Kind, collapse, followed_by
+from scenehop.editor.ise.extended import Kind, collapse, followed_by, with_absent_things_deleted
 from scenehop.editor.ise.model import Ise, Memory, any_length
 from scenehop.editor.ise.reading import MAX_WORDS, Reader, Reading, clean
 from scenehop.editor.ise.single import SingleDecoder
@@ -94,6 +94,8 @@ class IseEditor:
 
     def edit(self, reading: Reading, steps: Sequence[Sequence[int]], confidence: float = 1.0) -> Edit:
         nodes = self.model.slots.nodes(reading, steps)
+        if self.follows_conversation:
+            nodes = with_absent_things_deleted(reading.graph, nodes)
         if not self.model.config.rebuild:
             edit = collapse(reading.graph, [*crowds.followers(reading, nodes), *nodes], confidence)
             related = {id for node in nodes if node.kind == Kind.RELATION for id in (*ends(node.edges[0]), node.other)}

@@ -55,6 +55,17 @@ class Node(NamedTuple):
     copied: bool = True  # whether the label is a word of the request or the graph, and not of the vocabulary
 
 
+def with_absent_things_deleted(source: Graph, nodes: Sequence[Node]) -> list[Node]:
+    """The nodes, with each Absent that names objects of the source made their deletion, unless others edit them."""
+    edited = {id for node in nodes for part in node.edges for id in ends(part)}
+    mended = []
+    for node in nodes:
+        named = tuple(item for item in source.objects if node.kind == Kind.ABSENT and item.name == node.label)
+        is_there = named and edited.isdisjoint(item.id for item in named)
+        mended += [Node(Kind.DELETE, named), node._replace(kind=Kind.RULE_OUT)] if is_there else [node]
+    return mended
+
+
 def collapse(source: Graph, nodes: Sequence[Node], confidence: float = 1.0) -> Edit:
     """The edit that the nodes stand for. Whatever hangs on a deleted object goes with it, so the graph is valid."""
     graph, asked = _expanded(source, nodes)

@@ -12,7 +12,7 @@ from scenehop.editor.ise import base
 from scenehop.editor.ise.decoding import expand, sample
 from scenehop.editor.ise.editor import IseEditor
 from scenehop.editor.ise.encoder import Config, Tokens, stack
-from scenehop.editor.ise.extended import collapse
+from scenehop.editor.ise.extended import Kind, Node, collapse, with_absent_things_deleted
 from scenehop.editor.ise.model import Memory
 from scenehop.editor.ise.oracle import InexpressibleError, by_difference, changes
 from scenehop.editor.ise.reading import Column
@@ -150,3 +150,12 @@ def test_a_count_is_reached_by_the_difference_that_was_said(request_, total, ste
     edit = collapse(source, by_difference(changes(source, target), request_))
     assert (edit.graph, edit.steps[-1].label) == (target, step)
     assert by_difference(changes(source, target), f"{total} ducks, not 1 or 2") == changes(source, target)
+
+
+def test_a_thing_that_is_called_absent_but_is_there_is_deleted_unless_it_is_edited():
+    graph = scene("dog", "dog", "tree")
+    absences = [Node(Kind.ABSENT, label="dog"), Node(Kind.ABSENT, label="cat")]
+    edit = collapse(graph, with_absent_things_deleted(graph, absences))
+    assert ([item.name for item in edit.graph.objects], edit.ruled_out, edit.absent) == (["tree"], ("dog",), ("cat",))
+    keeping = [Node(Kind.KEEP, graph.objects[:1]), *absences]
+    assert with_absent_things_deleted(graph, keeping) == keeping

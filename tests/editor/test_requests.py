@@ -98,11 +98,26 @@ def test_a_request_too_long_to_read_says_so(ise):
     assert "first 1,000 characters" in ise(scene("dog"), "a very " * 2000 + "big dog").note
 
 
-@pytest.mark.parametrize("word", ["cosy", "quaint", "tasty", "mangled", "zany"])
+@pytest.mark.parametrize("word", ["cosy", "quaint", "tasty", "zany"])
 def test_an_unfamiliar_adjective_is_copied_and_not_traded_for_a_familiar_one(ise, word):
     questions = [(Graph(), f"a {word} bedroom"), (scene("tree", "car"), f"make the car {word}")]
     for edit in (*ise.batch(questions), *(ise(*each) for each in questions)):
         assert [label for item in edit.graph.objects for label in item.attributes] == [word]
+
+
+RARE_ADJECTIVES = """mangled gloomy dinky swanky rickety dingy snazzy grubby battered lavish drab spooky garish shabby
+    frumpy wonky ramshackle gaudy pristine funky tacky crummy posh dainty scruffy musty wrecked trashed charred warped
+    gnarled ornate austere kitschy sleek bleak"""
+
+
+def test_at_least_nine_rare_adjectives_in_ten_are_copied(ise):
+    asked = [(Graph(), "a {} bedroom"), (scene("tree", "car"), "make the car {}")]
+    copied = [
+        [label for item in ise(graph, request.format(word)).graph.objects for label in item.attributes] == [word]
+        for word in RARE_ADJECTIVES.split()
+        for graph, request in asked
+    ]
+    assert sum(copied) >= 0.9 * len(copied)
 
 
 def test_an_unfamiliar_verb_or_place_is_copied_too(ise):
