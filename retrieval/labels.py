@@ -36,8 +36,11 @@ class Labels:
         self.uses = np.bincount(uses, minlength=len(labels))
         self.kinds: dict[str, list[int]] = defaultdict(list)  # the labels that are the word or a kind of it
         self.equals: dict[str, list[int]] = defaultdict(list)
+        self._met_by: dict[str, list[int]] = defaultdict(list)  # the labels that the word is a rewording of
         for number, senses in enumerate(self.senses):
             self.equals[senses[0]].append(number)
+            for rewording in words.rewordings(senses[0]):
+                self._met_by[rewording].append(number)
             for sense in senses:
                 self.kinds[sense].append(number)
         self._pictures = pictures
@@ -74,9 +77,8 @@ class Labels:
             )
             row[kinds] = np.maximum(row[kinds], KINDRED * specificity)
             row[equals] = BROADER + 0.3 * specificity
-        for label, numbers in self.equals.items():  # a morning is near a sunrise, as a sunrise would do for it
-            if own in self.words.rewordings(label):
-                row[numbers] = np.maximum(row[numbers], BROADER)
+        near = self._met_by.get(own, [])  # a morning is near a sunrise, as a sunrise would do for it
+        row[near] = np.maximum(row[near], BROADER)
         for rewording in self.words.rewordings(own):
             row[self.equals.get(rewording, [])] = narrower
         row[self.kinds.get(own, [])] = narrower
