@@ -91,6 +91,8 @@ def _words(part: Part, graph: Graph, *, fully: bool = False, briefly: bool = Fal
     names = [objects[id].name + ("" if briefly else _which(objects[id], graph, said)) for id in objects_of(part)]
     if isinstance(part, Object):
         return _things(part.name, objects[part.id].attributes, 1) if fully else names[0]
+    if isinstance(part, Attribute) and lexicon.quantity(said) not in (None, "1") and not briefly:
+        return f"{said} {lexicon.plural(objects[part.object].name)}"
     if isinstance(part, Attribute):
         return part.label if briefly else f"{part.label} {names[0]}"
     return f"{names[0]} {part.predicate} {names[1]}"

@@ -132,7 +132,7 @@ def _diagram(session: Session, side: str, *, whole: bool = False) -> diagram.Dia
 
 
 def _verdict(turn: Turn, options: Options) -> tuple[str, str, str]:
-    """Gives the tone, the verdict and a remark. A hit that is not known to miss anything counts as a match."""
+    """Gives the tone, the verdict and a remark. A hit that misses nothing is a match, unless mostly unconfirmed."""
     hit = turn.hit
     if hit is None or not options.wishes:
         return "plain", turn.message, ""
@@ -141,6 +141,8 @@ def _verdict(turn: Turn, options: Options) -> tuple[str, str, str]:
         return "miss", first, "".join(rest)
     if turn.edit.note and not phrases.of_turn(turn):  # meeting the earlier wishes says nothing about this request
         return "plain", turn.edit.note, turn.message.removeprefix(turn.edit.note).strip()
+    if len(hit.unsure) > max(len(hit.met), 1):
+        return "plain", "This is the nearest picture, but most wishes are unconfirmed.", turn.message
     if hit.unsure:
         return "match", "This looks like a match.", turn.message
     if hit.met:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from html.parser import HTMLParser
 from itertools import combinations
 
+import pytest
 import staged
 from graphs import graphs, scene
 from hypothesis import given, settings
@@ -147,6 +148,19 @@ def test_a_hit_that_is_probably_right_looks_like_a_success(session):
     session.turns[-1] = replace(turn, hit=unsure, hits=(unsure,))
     html = render.search(session, OPTIONS)["search"]
     assert "verdict match" in html and "looks like a match" in html and "wish unsure" in html
+
+
+def test_a_hit_with_mostly_unconfirmed_wishes_is_not_called_a_match(session):
+    turn = session.ask("with dog")
+    unsure = replace(turn.hit, met=turn.wishes, unsure=(Wish.thing("beach", 90), Wish.thing("elephant", 91)))
+    session.turns[-1] = replace(turn, hit=unsure, hits=(unsure,))
+    html = render.search(session, OPTIONS)["search"]
+    assert "verdict match" not in html and "most wishes are unconfirmed" in html
+
+
+@pytest.mark.parametrize(("label", "words"), [("2", "2 dogs"), ("many", "many dogs"), ("1", "1 dog")])
+def test_a_new_count_is_worded_in_the_right_number(label, words):
+    assert [each.words for each in phrases.changes(scene("dog"), Edit(scene(f"dog/{label}")))] == [words]
 
 
 def test_a_request_that_changed_no_wish_shows_its_note_and_claims_no_match(session):
