@@ -88,11 +88,11 @@ def _things(name: str, attributes: tuple[str, ...], twins: int) -> str:
 def _words(part: Part, graph: Graph, *, fully: bool = False, briefly: bool = False) -> str:
     objects = graph.by_id()
     said = part.label if isinstance(part, Attribute) else ""
-    names = [objects[id].name + ("" if briefly else _which(objects[id], graph, said)) for id in objects_of(part)]
+    inflect = str if lexicon.quantity(said) in (None, "1") else lexicon.plural
+    items = (objects[id] for id in objects_of(part))
+    names = [inflect(item.name) + ("" if briefly else _which(item, graph, said)) for item in items]
     if isinstance(part, Object):
         return _things(part.name, objects[part.id].attributes, 1) if fully else names[0]
-    if isinstance(part, Attribute) and lexicon.quantity(said) not in (None, "1") and not briefly:
-        return f"{said} {lexicon.plural(objects[part.object].name)}"
     if isinstance(part, Attribute):
         return part.label if briefly else f"{part.label} {names[0]}"
     return f"{names[0]} {part.predicate} {names[1]}"

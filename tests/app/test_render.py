@@ -163,6 +163,11 @@ def test_a_new_count_is_worded_in_the_right_number(label, words):
     assert [each.words for each in phrases.changes(scene("dog"), Edit(scene(f"dog/{label}")))] == [words]
 
 
+def test_a_new_count_says_which_of_two_twins_it_is_for():
+    changed = phrases.changes(scene("cow/brown", "cow/white"), Edit(scene("cow/brown/3", "cow/white")))
+    assert [each.words for each in changed] == ["3 cows (brown)"]
+
+
 def test_a_request_that_changed_no_wish_shows_its_note_and_claims_no_match(session):
     turn = session.ask("with dog")
     note = "It was searched by its words alone."
