@@ -13,14 +13,16 @@ from scenehop.retrieval.weights import Weights
 from scenehop.wish import ANYTHING
 
 # The columns of Plan.terms. NAME to CONVERSE are rows of the tables of credits; -1 stands for none.
-NODE, OTHER_NODE, NAME, OTHER_NAME, PREDICATE, CONVERSE, LEAST, MOST = range(8)
+# SHARED is 1 if all the counted things must be related to the same object, as the kites are that one girl holds.
+_COLUMNS = 9
+NODE, OTHER_NODE, NAME, OTHER_NAME, PREDICATE, CONVERSE, LEAST, MOST, SHARED = range(_COLUMNS)
 
 _NARROWER = 0.9  # in the context. A jeep meets the wish for a car, but a plain car is nearer
 _ENCLOSING = "container or kitchenware or vehicle or furniture or building or setting"
 
 
 class Plan(NamedTuple):
-    terms: Ints  # [terms, 8]
+    terms: Ints  # [terms, columns]
     qualities: Ints  # [terms, most attributes, 2] a row of `attributes` and one of `predicates`: either will do
     weights: Floats
     spares: Floats  # [terms, 2] for one term a node: how far one thing, or a crowd, that answers to it is no extra
@@ -71,7 +73,7 @@ def make_plan(weights: Weights, costs: Costs, vocabulary: Vocabulary) -> tuple[P
         (len(weights.terms), max([1, *(len(t.part.attributes) for t in weights.terms)]), 2), -1, np.int32
     )
     for t, (part, _, near) in enumerate(weights.terms):
-        term = [-1] * 8
+        term = [-1] * _COLUMNS
         if part.count:
             term[LEAST], term[MOST] = part.count
             near = 0.0
@@ -90,10 +92,10 @@ def make_plan(weights: Weights, costs: Costs, vocabulary: Vocabulary) -> tuple[P
                 subject = part.other if part.passive else part.name
                 term[CONVERSE] = predicates.row(vocabulary.predicates, _suiting(converse, subject), 0.0)
             if part.passive:
-                term[PREDICATE], term[CONVERSE] = term[CONVERSE], term[PREDICATE]
+                term[PREDICATE], term[CONVERSE], term[SHARED] = term[CONVERSE], term[PREDICATE], 1
         terms.append(term)
 
-    table = np.array(terms, np.int32).reshape(-1, 8)
+    table = np.array(terms, np.int32).reshape(-1, _COLUMNS)
     ends = table[:, [NODE, NODE, OTHER_NODE]]
     links, link_of = find_links(np.ascontiguousarray(np.where(ends[:, 2:] < 0, 0, ends)), max(len(nodes), 1))
     soft = costs if isinstance(costs, SoftCosts) else SoftCosts(extra=1.0)

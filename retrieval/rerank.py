@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from scenehop.graph.kernel import Floats, Ints, best_mapping, compiled, find_links, inlined
 from scenehop.graph.packed import Packed
-from scenehop.retrieval.plan import CONVERSE, LEAST, MOST, NAME, NODE, OTHER_NAME, OTHER_NODE, PREDICATE, Plan
+from scenehop.retrieval.plan import CONVERSE, LEAST, MOST, NAME, NODE, OTHER_NAME, OTHER_NODE, PREDICATE, SHARED, Plan
 
 TIE = 1e-6  # distances closer than this are equal, and the earlier row comes first
 _DETAILS = (
@@ -197,14 +197,16 @@ def _count(
     belief: float,
 ) -> tuple[float, bool]:
     """How far a picture misses a count or an absence, from 0 to 1, and whether it meets it."""
-    total, likeliest = 0, belief
-    for j in range(m):
-        if fits[t, j] == 1 and (plan.terms[t, OTHER_NAME] < 0 or _relates(plan, t, relations, j, -1, others) == 1):
-            total += _things(pictures, first + j)
-            likeliest = max(likeliest, pictures.scores[first + j] if pictures.scores[first + j] < 1 else 1.0)
+    off, likeliest, shared = math.inf, belief, plan.terms[t, SHARED] == 1 and m > 0
+    for far in range(0 if shared else -1, m if shared else 0):
+        total = 0
+        for j in range(m):
+            if fits[t, j] == 1 and (plan.terms[t, OTHER_NAME] < 0 or _relates(plan, t, relations, j, far, others) == 1):
+                total += _things(pictures, first + j)
+                likeliest = max(likeliest, pictures.scores[first + j] if pictures.scores[first + j] < 1 else 1.0)
+        off = min(off, max(plan.terms[t, LEAST] - total, total - plan.terms[t, MOST], 0))
     if plan.terms[t, MOST] == 0:
-        return _surprise(1 - likeliest, plan.surprise), total == 0
-    off = max(plan.terms[t, LEAST] - total, total - plan.terms[t, MOST], 0)
+        return _surprise(1 - likeliest, plan.surprise), off == 0
     return (0.6 + 0.4 * off / (off + 2) if off else 0.0), off == 0
 
 

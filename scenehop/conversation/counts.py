@@ -20,7 +20,8 @@ def detailed(wish: Wish, part: Part, stated: Sequence[tuple[Part, Wish]]) -> Wis
     said = [each for _, each in stated if each.objects[:1] == (part.object,)]
     link = next((each for each in said if each.predicate), wish)
     done_to = (each for _, each in stated if each.objects[1:] == (part.object,) and each.predicate not in _VAGUE)
-    if link is wish and (done := next(done_to, None)):
+    counted = {each.object for each, made in stated if isinstance(each, Attribute) and made.count and made.count[1] > 1}
+    if link is wish and (done := next(done_to, None)) and done.objects[0] not in counted:  # several may share them
         link = replace(done, other=done.name, passive=True)
     labels = (label for each in said for label in each.attributes if label != link.predicate.partition(" ")[0])
     attributes = tuple(dict.fromkeys(labels))

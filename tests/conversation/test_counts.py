@@ -70,6 +70,24 @@ def test_holding_one_of_two_kites_is_not_holding_two(make_gallery):
     assert (turn.hit.id, [*map(str, turn.hit.missed)]) == ("one held", ["a girl holding 2 kites"])
 
 
+ONE_EACH = scene("girl", "girl", "bench", "kite", "kite", relations=[(0, "holding", 3), (1, "holding", 4)])
+TWO_AND_ONE = scene("girl", "girl", *["kite"] * 3, relations=[(0, "holding", 2), (1, "holding", 3), (1, "holding", 4)])
+
+
+@pytest.mark.parametrize(
+    ("graph", "request_", "missed"),
+    [
+        (ONE_EACH, "+kite/2, girl holding kite", ["a girl holding 2 kites"]),
+        (TWO_AND_ONE, "+kite/2, girl holding kite", []),
+        (ONE_EACH, "girl=2, +kite/2, girl holding kite", []),
+        (scene(), "+kite/2, girl holding kite", ["a girl holding 2 kites"]),
+    ],
+)
+def test_one_holder_must_hold_all_unless_the_holders_are_counted_too(make_gallery, graph, request_, missed):
+    turn = last_turn(make_gallery(WORLD | {"only": graph}), request_, among=["only"])
+    assert [*map(str, turn.hit.missed)] == missed
+
+
 def test_a_count_outlasts_the_one_who_held_its_things(make_gallery):
     world = WORLD | {"no girl": scene("bench", "kite", "kite")}
     turn = last_turn(make_gallery(world), "+kite/2, girl holding kite", "-girl")
