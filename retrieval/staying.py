@@ -38,12 +38,14 @@ def surcharge(
         return _LEAVING * costs.wish * (only_words and all(each.turn < since for each in query.qualities))
     named = {id for wish, _ in asked if wish.is_about_a_thing for id in wish.objects}
     sure = _SURE_OF_A_HIT if min(_turns(query)) < since else _SURE
+    is_first_request = min(_turns(query)) == since  # a later description may say more of the very photo that it found
     shares = [0.0]
     for wish, chance in asked:
+        weight = 1.0 if wish.absent else costs.described ** richness.get(wish.turn, 0.0)
         if not wish.is_about_a_thing:  # "on a couch" is settled by the couch, but "make it red" by the colour
-            shares.append(_LEAVING * (named.isdisjoint(wish.objects) and Verdict.at(chance) is not Verdict.MET))
+            is_doubted = named.isdisjoint(wish.objects) and Verdict.at(chance) is not Verdict.MET
+            shares.append(_LEAVING * is_doubted * (1.0 if is_first_request else weight))
         elif _HOPELESS < chance < sure[wish.absent]:
-            weight = 1.0 if wish.absent else costs.described ** richness.get(wish.turn, 0.0)
             shares.append(weight * (1 + math.log(chance) / costs.surprise))  # what is left of missing it wholly
     return costs.wish * max(shares)
 

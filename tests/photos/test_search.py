@@ -170,6 +170,17 @@ def test_a_photo_that_earlier_requests_found_stays_when_it_probably_meets_the_ne
     assert session.ask("+dog").hit.id == "cat couch"
 
 
+def test_a_further_description_does_not_drive_off_the_photo_that_fits_it_best(parsed):
+    def describing(graph, request):
+        if not graph.objects:
+            return Edit(Graph((Object(0, "dog"),)), words=request, leans=False)
+        return Edit(Graph(tuple(replace(item, attributes=("wet",)) for item in graph.objects)), words=request)
+
+    session = Session(parsed(["beach dog", "beach dog boat", "cat couch"], ["dog"]), editor=describing)
+    assert session.ask("a dog alone on the empty beach").hit.id == "beach dog"
+    assert session.ask("the dog looks wet from swimming off that beach").hit.id == "beach dog"
+
+
 def test_the_photo_on_screen_stays_if_no_other_has_the_thing_either(parsed):
     assert Session(parsed(["beach", "beach sand", "kitchen"]), "beach", editor).ask("+dog").hit.id == "beach"
 
