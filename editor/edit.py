@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from scenehop.graph import Attribute, Graph, Object, Part
+from scenehop.graph import Attribute, Graph, Object, Part, diff
 
 MAX_REQUEST = 1000  # characters
 PHOTO = "photo"  # the object that carries what is said of the picture as a whole, such as "darker"
@@ -72,14 +72,17 @@ class Edit:
     unsure: bool = False  # whether the reading is too doubtful to remove anything by
 
     def without_removals(self, source: Graph) -> Edit:
-        """The same edit, but every object of the source stays as it is named, and nothing is ruled out."""
-        after = self.graph.by_id()
+        """The same edit, but it rules nothing out, and removes only the details that new ones replace."""
+        after, removed = self.graph.by_id(), diff(source, self.graph).removed
+        for part in removed:
+            if isinstance(part, Attribute) and (item := after.get(part.object)):
+                after[item.id] = replace(item, attributes=(*item.attributes, part.label))
         gone = {item.id: item for item in source.objects if item.id not in after or after[item.id].name != item.name}
         first_free = max([-1, *after, *gone]) + 1
         successors = [replace(after[id], id=first_free + n) for n, id in enumerate(gone) if id in after]
-        lost = [each for each in source.relations if each.subject in gone or each.object in gone]
+        lost = [each for each in source.relations if each in removed or each.subject in gone or each.object in gone]
         graph = Graph((*(after | gone).values(), *successors), tuple(dict.fromkeys([*self.graph.relations, *lost])))
-        return replace(self, graph=graph, absent=(), ruled_out=())
+        return replace(self, graph=graph, absent=(), ruled_out=(), denied=())
 
 
 Editor = Callable[[Graph, str], Edit | Graph]
