@@ -12,6 +12,7 @@ class Words(NamedTuple):
 
     text: str
     turn: int
+    wishes: tuple[Wish, ...] = ()  # that they asked for
 
 
 @dataclass(frozen=True, slots=True)

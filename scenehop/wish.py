@@ -8,6 +8,7 @@ from enum import Enum
 
 from scenehop.graph import Graph
 from scenehop.language import lexicon
+from scenehop.language.words import kind_of
 
 UNLIMITED = 1_000_000
 NONE = (0, 0)
@@ -148,7 +149,23 @@ class Wish:
 
 
 def _phrase(name: str, attributes: tuple[str, ...] = (), count: tuple[int, int] | None = None) -> str:
-    things = [" ".join([*attributes, each or "thing"]) for each in lexicon.alternatives(name)]
+    """A thing in words. What it does in several words follows its name: "a tall giraffe looking at camera"."""
+    doings = [*filter(_is_a_doing, attributes)]
+    before = [label for label in attributes if label not in doings]
+    nouns = [each or "thing" for each in lexicon.alternatives(name)]
+    nouns = [*map(lexicon.plural, nouns)] if before and before[-1].endswith(" of") else nouns  # "a group of people"
+    return f"{_numbered([' '.join([*before, each]) for each in nouns], count)} {' and '.join(doings)}".rstrip()
+
+
+def _is_a_doing(label: str) -> bool:
+    """Whether an attribute is a verb with more to it: "looking up", but not "spring green" or "living room"."""
+    verb, *rest = label.split(" ")
+    if not (rest and verb.endswith("ing")) or rest[0] in ("or", "and"):
+        return False
+    return kind_of(rest[-1]) != "colour" and not lexicon.names().knows(label)
+
+
+def _numbered(things: list[str], count: tuple[int, int] | None) -> str:
     if count is None:
         return " or ".join(map(lexicon.with_article, things))
     least, most = count

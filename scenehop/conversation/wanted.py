@@ -9,21 +9,19 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from scenehop.conversation import counts
-from scenehop.conversation.chips import chips
+from scenehop.conversation import counts, standing_words
 from scenehop.conversation.wishes import MOST_WISHES, answers_to, rules_out, setting_kind
 from scenehop.editor.edit import PHOTO
 from scenehop.graph import Attribute, Diff, Graph, Object, Part, Relation
 from scenehop.language import lexicon
 from scenehop.language.lexicon import is_a
-from scenehop.language.words import kind_of, stems
+from scenehop.language.words import kind_of
 from scenehop.retrieval import quality_words
 from scenehop.retrieval.query import Words
 from scenehop.wish import UNLIMITED, Kind, Wish
 
 EXCLUSIVE = {"colour", "material", "size", "pose", "mood", "age", "place"}  # kinds of which a new one ends the old
 _MOST_REQUESTS = 12  # whose words still rank
-_FEW_WORDS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,11 +56,10 @@ class Wanted:
         tied = replace(self, wishes=tuple(filter(None, older))).tied_to(ids)
         standing = [_yielded(old, new) for old in tied.wishes if not any(overrides(wish, old) for wish in new)]
         wishes = tuple(dict.fromkeys([*counts.updated(standing, self.wishes), *new]))[-MOST_WISHES:]
-        text = words if words is not None and _speak_for(words, new) else _in_words(new)
-        said = [*(self._words_left(wishes) if leans else self.words), *[Words(text, turn)] * bool(text)]
+        said = standing_words.left(self.words, wishes, revised=leans) + standing_words.of_request(words, new, turn)
         held = [id for wish in wishes for id, name in things(wish) if not setting_kind(name)]
         subject = tied.subject if tied.subject in held else None if leans else next(iter(held), None)
-        return replace(self, wishes=wishes, words=tuple(said[-_MOST_REQUESTS:]), subject=subject, turn=turn)
+        return replace(self, wishes=wishes, words=said[-_MOST_REQUESTS:], subject=subject, turn=turn)
 
     def without(self, dropped: Collection[Wish]) -> Wanted:
         """What is wanted once some simple wishes are taken back. A thing takes its details along."""
@@ -75,7 +72,7 @@ class Wanted:
             if not (wish.kind is Kind.COUNT and wish.name in names)
         )
         left = counts.updated(left, self.wishes)
-        return replace(self, wishes=left, words=self._words_left(left))
+        return replace(self, wishes=left, words=standing_words.left(self.words, left))
 
     def tied_to(self, ids: Mapping[int, int]) -> Wanted:
         """The same wishes, about the objects of another graph."""
@@ -87,15 +84,6 @@ class Wanted:
         objects = graph.by_id()
         return [wish for wish in self.wishes if any(_is_about(wish, each, objects) for each in taken_back)]
 
-    def _words_left(self, wishes: Sequence[Wish]) -> tuple[Words, ...]:
-        """A request's words stand while all its wishes do. After that, the wishes that are left speak for it."""
-        left, still = [], {str(wish) for wish in wishes}
-        for words in self.words:
-            whole = all(str(wish) in still for wish in self.wishes if wish.turn == words.turn and not wish.absent)
-            text = words.text if whole else _in_words([wish for wish in wishes if wish.turn == words.turn])
-            left += [Words(text, words.turn)] * bool(text)
-        return tuple(left)
-
 
 def things(wish: Wish) -> Iterator[tuple[int, str]]:
     """The id and the name of each object that a wish is tied to."""
@@ -104,17 +92,6 @@ def things(wish: Wish) -> Iterator[tuple[int, str]]:
 
 def absence_words(wish: Wish) -> str:
     return " ".join(filter(None, [*wish.attributes, wish.name, wish.predicate, wish.other]))
-
-
-def _in_words(wishes: Sequence[Wish]) -> str:
-    searchable = [wish for wish in wishes if wish.kind not in (Kind.ABSENCE, Kind.PICTURE, Kind.DATE, Kind.PLACE)]
-    return ", ".join(map(str, chips(searchable)))
-
-
-def _speak_for(words: str, wishes: Sequence[Wish]) -> bool:
-    """Whether a request's words can be searched by. Few are left of "out cold", and they do not say sleeping."""
-    labels = (wish.attributes[0] for wish in wishes if wish.kind is Kind.ATTRIBUTE)
-    return len(words.split()) > _FEW_WORDS or all(stems(label) <= stems(words) for label in labels)
 
 
 def _is_about(wish: Wish, part: Part | str, objects: Mapping[int, Object]) -> bool:

@@ -265,6 +265,21 @@ def test_an_unclear_or_unsure_reading_removes_nothing(talk):
     assert chips(session.reread()) == ["a cat", "no dogs"]
 
 
+@pytest.mark.parametrize(
+    ("script", "fields"), [("ball=, +cat", {}), ("+cat", {"denied": (Attribute(2, "brown"),)})], ids=["gone", "denied"]
+)
+def test_an_unsure_reading_rules_out_no_attribute(talk, script, fields):
+    session, say = talk()
+    turn = say(script, unsure=True, **fields)
+    assert chips(turn) == ["a cat"] and "removed nothing" in turn.message
+    assert any(wish.absent for wish in session.reread().wishes)
+
+
+def test_an_unsure_reading_rules_out_no_relation():
+    source = WORLD["bench"]
+    assert Edit(replace(source, relations=())).without_removals(source).graph == source
+
+
 def test_the_photo_is_never_a_thing(talk):
     _, say = talk()
     turn = say("+photo/darker")
@@ -278,6 +293,46 @@ def test_words_stand_as_long_as_their_wishes(talk):
     turn = say("-dog", words="")
     assert [words.text for words in turn.query.words] == ["a cat chasing its kite"]
     assert [words.text for words in session.drop(turn.wishes[1]).query.words] == ["a cat"]
+
+
+@pytest.mark.parametrize(
+    ("scripts", "first_words"),
+    [
+        (["cat>kitten"], "a black cat on a kite, mid-air"),
+        (["cat sitting on kite"], "a black cat on a kite, mid-air"),
+        (["cat=white"], "a cat on a kite"),
+        (["cat under kite"], "a black cat, a kite"),
+        (["cat>fox"], "a black fox on a kite"),
+        (["cat sitting on kite", "-kite"], "a black cat"),
+    ],
+)
+def test_words_outlast_a_more_exact_wish_but_not_a_contrary_one(talk, scripts, first_words):
+    _, say = talk()
+    say("+cat/black, +kite, cat on kite", words="a black cat on a kite, mid-air")
+    turns = [say(script, words="", ruled_out=("kite",) * (script == "-kite")) for script in scripts]
+    assert turns[-1].query.words[0].text == first_words
+
+
+def test_words_go_with_a_wish_that_was_repeated_before_it_went(talk):
+    _, say = talk()
+    say("+cat", words="a cat up high")
+    say("keep cat", words="the cat")
+    assert say("-cat", words="").query.words == ()
+
+
+@pytest.mark.parametrize(
+    ("wish", "words"),
+    [
+        (Wish("giraffe", ("looking at camera", "tall")), "a tall giraffe looking at camera"),
+        (Wish("dog", ("looking up",), count=(2, 2)), "2 dogs looking up"),
+        (Wish("person", ("group of",)), "a group of people"),
+        (Wish("dress", ("spring green",)), "a spring green dress"),
+        (Wish("table", ("living room",)), "a living room table"),
+        (Wish("cat", ("sitting or lying",)), "a sitting or lying cat"),
+    ],
+)
+def test_a_wish_reads_as_english(wish, words):
+    assert str(wish) == words
 
 
 def test_narrowing_moves_no_picture_when_nothing_was_asked(talk):
