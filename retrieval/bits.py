@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scenehop.retrieval.indexes import Index, faiss, flat_on_gpu
+from scenehop.retrieval.measures import union
 
 Codes = Callable[[int, int], NDArray[np.uint8]]  # of the rows from one to another: eight bits a byte, the lowest first
 
@@ -46,7 +47,7 @@ class Bits:
         of_each = min(length, max(_SHARE * length // len(self._shards), _FEW))
         scores, rows = (np.hstack([*each]) for each in self._search(vectors, of_each))
         rows = np.take_along_axis(rows, np.argsort(-scores, kind="stable")[:, :length], axis=1)
-        return np.unique(rows[rows >= 0])
+        return union(rows[rows >= 0])
 
     def best_of_each_shard(
         self, vector: NDArray[np.float32], length: int

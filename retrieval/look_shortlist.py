@@ -22,7 +22,7 @@ from scenehop.graph.kernel import Floats
 from scenehop.retrieval.bits import SHARD, Bits, on_all_cores
 from scenehop.retrieval.families import Signatures
 from scenehop.retrieval.look_bits import LookBits
-from scenehop.retrieval.measures import Rows
+from scenehop.retrieval.measures import Rows, union
 from scenehop.retrieval.ranking import Ranking
 
 _SCANNED, _SCANNED_OF_FEW = 1024, 2048  # rows that step 1 keeps of each shard, and of each of up to four
@@ -54,7 +54,7 @@ class LookShortlist:
         places, estimates = _estimated(scores, family, best, lambda some: ranking.estimates(rows[some]), kept)
         places = places[np.argsort(estimates)]
         unlike = places[np.isin(places, leaders)][: 2 * k]  # in case the best are all near-duplicates
-        return rows[np.union1d(places[:kept], unlike)]
+        return rows[union(places[:kept], unlike)]
 
     def _scanned(self, ranking: Ranking, k: int, among: Rows | None) -> tuple[Rows, NDArray[np.float32]]:
         """The best rows by their bits, and about what each one saves, the most first."""
@@ -112,7 +112,7 @@ def _samples(family: Rows) -> Rows:
     order = np.argsort(family[:_SAMPLED].astype(np.int16), kind="stable")
     nth = np.arange(len(order)) - np.searchsorted(family[order], family[order]) + 1
     firsts = np.unique(family.astype(np.int16), return_index=True)[1]
-    return np.union1d(firsts, order[nth & nth - 1 == 0])  # the 2nd, 4th, 8th and so on
+    return union(firsts, order[nth & nth - 1 == 0])  # the 2nd, 4th, 8th and so on
 
 
 def _by_family(values: Floats, family: Rows) -> tuple[Floats, Floats]:

@@ -30,6 +30,12 @@ def spread_over(count: int, most: int = 2048) -> Rows:
     return np.unique(np.linspace(0, count - 1, most).astype(np.int64))
 
 
+def union(*lists: Rows) -> Rows:
+    """The rows of all the lists, each once, ascending. np.unique hashes them, which takes ten times as long."""
+    rows = np.sort(np.concatenate(lists))
+    return rows[np.diff(rows, prepend=-1) > 0]
+
+
 def products(vectors: NDArray[np.float32], looks: NDArray[np.float32]) -> NDArray[np.float32]:
     """`vectors @ looks.T` on one thread. BLAS's threads spin on after `@`, which makes the models twice as slow."""
     return np.vecdot(vectors[..., None, :], looks)

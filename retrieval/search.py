@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,11 +16,11 @@ from scenehop.graph import Graph
 from scenehop.retrieval.beliefs import Beliefs
 from scenehop.retrieval.costs import COSTS, PlainCosts, SoftCosts
 from scenehop.retrieval.labels import Vocabulary
-from scenehop.retrieval.measures import Rows, products
+from scenehop.retrieval.measures import Rows, products, union
 from scenehop.retrieval.qualities import Qualities
 from scenehop.retrieval.query import Query
 from scenehop.retrieval.ranking import Ranked, Ranking
-from scenehop.retrieval.rerank import TIE, Pictures
+from scenehop.retrieval.rerank import TIE, Candidates, Pictures
 from scenehop.retrieval.verdict import Verdict
 from scenehop.wish import Wish
 
@@ -88,7 +89,8 @@ class Searcher:
     ) -> tuple[Rows, NDArray[np.float64]]:
         """The rows and the distances of the k nearest pictures, nearest first, with their near-duplicates."""
         ranking, barred = self.ranking(query), [self.store.row(id) for id in without if id in self.store]
-        if not len(rows := np.setdiff1d(self._candidates(ranking, k + len(barred), among), barred).astype(np.int64)):
+        rows = self._candidates(ranking, k + len(barred), among)
+        if not len(rows := rows[~np.isin(rows, barred)]):
             return rows, np.zeros(0)
         ranked = ranking.nearest(ranking.candidates(rows), min(k, len(rows)))
         order = _order(ranked)
@@ -107,7 +109,7 @@ class Searcher:
             return []
         candidates, wanted = ranking.candidates(rows), 4 * k if varied or self._burst is not None else k
         while True:
-            ranked = ranking.nearest(candidates, min(wanted, len(rows)))
+            ranked = _reranked(ranking, candidates, min(wanted, len(rows)))
             order = _order(ranked)
             found = ranked.rows[order]
             order = order[self._unlike(found) if varied else self._first_of_each_burst(found, barred, k)]
@@ -177,7 +179,7 @@ class Searcher:
             return np.arange(len(store))
         shown = [store.row(id) for id in (query.look, *query.earlier) if isinstance(id, str) and id in store]
         besides = np.array([*shown, *self.qualities.rare(query)], np.int64)
-        return np.unique(np.concatenate([_within(besides, among), *self._shortlisted(ranking, k, among)]))
+        return union(_within(besides, among), *self._shortlisted(ranking, k, among))
 
     def _shortlisted(self, ranking: Ranking, k: int, among: Rows | None) -> Iterator[Rows]:
         """The rows of each shortlist that can tell anything for the query."""
@@ -205,6 +207,17 @@ class Searcher:
             if shortlist not in self._shortlists:
                 self._shortlists[shortlist] = shortlist(*arguments)
             return self._shortlists[shortlist]
+
+
+def _reranked(ranking: Ranking, candidates: Candidates, k: int) -> Ranked:
+    """The k nearest candidates. A long shortlist is shared between two cores."""
+    if len(candidates.rows) <= max(_SMALL, 8 * k):
+        return ranking.nearest(candidates, k)
+    from scenehop.retrieval.bits import on_all_cores
+
+    halves = (Candidates(*(each[..., n::2].copy() for each in candidates)) for n in range(2))
+    both = Ranked(*map(np.concatenate, zip(*on_all_cores(partial(ranking.nearest, k=k), halves), strict=True)))
+    return both.at(_order(both)[:k])
 
 
 def _within(rows: Rows, among: Rows | None) -> Rows:

@@ -54,13 +54,14 @@ class Words:
         self.main, self.parents, self.remark = self._table.main, self._table.parents, self._table.remark
         self.canonical = lru_cache(50_000)(self._canonical)
         self.senses = lru_cache(50_000)(self._senses)
+        self.is_a = lru_cache(50_000)(self._is_a)
         self._ancestors = lru_cache(50_000)(self._find_ancestors)
 
     def knows(self, label: str) -> bool:
         """Whether the label is one of the common or the rarer words, in any form."""
         return self.canonical(label) in self._table
 
-    def is_a(self, label: str, other: str) -> bool:
+    def _is_a(self, label: str, other: str) -> bool:
         return any(self.canonical(each) in self.with_classes(self.senses(label)) for each in alternatives(other))
 
     def with_classes(self, senses: tuple[str, ...]) -> tuple[str, ...]:
@@ -116,8 +117,8 @@ class Words:
 class Names(Words):
     """Also reads plurals, the class names of data sets, and adjectives that stand for a setting."""
 
-    def is_a(self, label: str, other: str) -> bool:
-        return not super().is_a(label, "setting") if other == THING else super().is_a(label, other)
+    def _is_a(self, label: str, other: str) -> bool:
+        return not super()._is_a(label, "setting") if other == THING else super()._is_a(label, other)
 
     def among(self, label: str, companions: Iterable[str]) -> tuple[str, ...]:
         """The senses of a label among other names: a mouse beside a keyboard is a device, and otherwise an animal."""
@@ -128,7 +129,7 @@ class Names(Words):
         return word, *(sense for sense in self.senses(meant) if sense != word)
 
     def with_classes(self, senses: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*senses, *(each for sense in senses for each in _classes().get(sense, ()))]))
+        return _with_classes(senses)
 
     def is_ambiguous(self, label: str) -> bool:
         """Whether only the things around it can tell which thing the label means."""
@@ -360,6 +361,11 @@ def _classes() -> dict[str, list[str]]:
     return classes
 
 
+@lru_cache(50_000)
+def _with_classes(senses: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*senses, *(each for sense in senses for each in _classes().get(sense, ()))]))
+
+
 @cache
 def _things() -> dict[str, str]:
     return {each: thing for thing, adjectives in read_table(VOCABULARY / "settings.tsv") for each in listed(adjectives)}
@@ -441,7 +447,7 @@ def is_a(name: str, other: str) -> bool:
 
 def how_many(graph: Graph, name: str) -> int:
     wanted, labels = {*map(names().canonical, alternatives(name))}, [item.name for item in graph.objects]
-    found = (each for each in graph.objects if wanted & {*names().with_classes(names().among(each.name, labels))})
+    found = (each for each in graph.objects if not wanted.isdisjoint(_with_classes(names().among(each.name, labels))))
     return sum(max([1, *map(count, item.attributes)]) for item in found)
 
 
