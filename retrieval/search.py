@@ -215,7 +215,7 @@ def _reranked(ranking: Ranking, candidates: Candidates, k: int) -> Ranked:
         return ranking.nearest(candidates, k)
     from scenehop.retrieval.bits import on_all_cores
 
-    halves = (Candidates(*(each[..., n::2].copy() for each in candidates)) for n in range(2))
+    halves = (Candidates._make(each[..., n::2].copy() for each in candidates) for n in range(2))
     both = Ranked(*map(np.concatenate, zip(*on_all_cores(partial(ranking.nearest, k=k), halves), strict=True)))
     return both.at(_order(both)[:k])
 
