@@ -167,7 +167,7 @@ def _is_a_doing(label: str) -> bool:
 
 def _numbered(things: list[str], count: tuple[int, int] | None) -> str:
     if count is None:
-        return " or ".join(map(lexicon.with_article, things))
+        return " or ".join("something" if each == lexicon.THING else lexicon.with_article(each) for each in things)
     least, most = count
     limit = "" if least == most else "at least " if most == UNLIMITED else f"{least} to " if least else "at most "
     number = least if most == UNLIMITED else most

@@ -156,7 +156,7 @@ def tidy(label: str, kind: Kind) -> str:
         return lexicon.quantity(label) or (is_noun and lexicon.attribute_of(label)) or label
     if kind == Kind.RELATION:
         return "has" if label in ("have", "having") else label
-    name = singular(label)
+    name = lexicon.THING if label in ("something", "anything") else singular(label)
     if name not in lexicon.names().parents and lexicon.setting_kind(thing := lexicon.thing_of(label)) not in (
         "",
         "place",
