@@ -74,10 +74,10 @@ class Edit:
     def without_removals(self, source: Graph) -> Edit:
         """The same edit, but it rules nothing out, and removes only the details that new ones replace."""
         after, removed = self.graph.by_id(), diff(source, self.graph).removed
-        for part in removed:
-            if isinstance(part, Attribute) and (item := after.get(part.object)):
-                after[item.id] = replace(item, attributes=(*item.attributes, part.label))
         gone = {item.id: item for item in source.objects if item.id not in after or after[item.id].name != item.name}
+        for part in removed:
+            if isinstance(part, Attribute) and part.object not in gone:
+                after[part.object] = replace(item := after[part.object], attributes=(*item.attributes, part.label))
         first_free = max([-1, *after, *gone]) + 1
         successors = [replace(after[id], id=first_free + n) for n, id in enumerate(gone) if id in after]
         lost = [each for each in source.relations if each in removed or each.subject in gone or each.object in gone]

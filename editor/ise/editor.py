@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from scenehop.editor.edit import MAX_REQUEST, Earlier, Edit
-from scenehop.editor.ise import crowds, weights
+from scenehop.editor.ise import crowds, members, weights
 from scenehop.editor.ise.decoding import CLOSE, Expansion, copying_odds, expand
 from scenehop.editor.ise.encoder import Layer, Tokens, stack
 from scenehop.editor.ise.extended import Kind, collapse, followed_by, with_absent_things_deleted
@@ -84,7 +84,7 @@ class IseEditor:
             seconds = dict(zip(forks, others, strict=True))
             for row, n in enumerate(rows):
                 edits[n] = self._answer(readings[n], marks[row], firsts[row], seconds.get(row))
-        return [self(*q) if crowds.may_have_lost_count(q[0], edits[n]) else edits[n] for n, q in enumerate(asked)]
+        return [self(*each) if _is_read_again(edits[n], *each) else edits[n] for n, each in enumerate(asked)]
 
     def read(self, graph: Graph, request: str, earlier: Earlier | None = None) -> Reading:
         return self.reader.read(graph, request, earlier if self.follows_conversation else None)
@@ -111,13 +111,20 @@ class IseEditor:
 
     def _piece(self, graph: Graph, request: str, earlier: Earlier | None, source: Graph) -> Edit:
         """The edit for as many words as are read at once. A new object takes no id of the graph or of the source."""
+        first_free = max([-1, *graph.by_id(), *source.by_id()]) + 1
 
         def beside(shown: Graph) -> Edit:
             reading = self.read(shown, request, earlier)
-            reading.graph, reading.first_free = graph, max([-1, *graph.by_id(), *source.by_id()]) + 1
+            reading.graph, reading.first_free = graph, first_free
             return self._one(reading)
 
         edit = beside(graph)
+        if earlier and (few := members.in_question(graph, earlier, edit)):
+            other = members.singled_out(
+                graph, earlier, few, first_free, lambda g, e: self._one(self.read(g, request, e))
+            )
+            if other and other.confidence > edit.confidence:
+                return other
         return beside(crowds.thinned(graph)) if crowds.may_have_lost_count(graph, edit) else edit
 
     def _one(self, reading: Reading) -> Edit:
@@ -141,7 +148,15 @@ class IseEditor:
         said: dict[str, Any] = {"words": words if stems(words) else "", "leans": marks[0]}
         said = said if self.follows_conversation else {"ruled_out": None}
         others = tuple(replace(each, **said) for each in edit.alternatives)
-        return replace(edit, alternatives=others, unsure=edit.confidence < UNSURE, **said)
+        unsure = edit.confidence < UNSURE
+        if unsure and self.follows_conversation:  # then nothing is asked for that the request has no word for
+            unnamed = {item.id for item in reading.unnamed()}
+            edit = replace(edit, kept=tuple(part for part in edit.kept if unnamed.isdisjoint(ends(part))))
+        return replace(edit, alternatives=others, unsure=unsure, **said)
+
+
+def _is_read_again(edit: Edit, graph: Graph, _request: str, earlier: Earlier | None = None) -> bool:
+    return crowds.may_have_lost_count(graph, edit) or bool(members.in_question(graph, earlier, edit))
 
 
 def _pieces(request: str) -> list[str]:

@@ -25,7 +25,8 @@ def chips(wishes: Sequence[Wish]) -> tuple[Wish, ...]:
     named = {(wish.name, label): wish.objects[0] for wish in tied for label in ("", *wish.attributes)}
     groups: dict[object, list[Wish]] = {}
     for wish in wishes:
-        counted = named.get((wish.name, "".join(wish.attributes[:1]))) if wish.kind is Kind.COUNT else None
+        joins = wish.kind is Kind.COUNT and (wish.attributes or _are_alike(wish.name, tied))
+        counted = named.get((wish.name, "".join(wish.attributes[:1]))) if joins else None
         thing = wish.objects[0] if wish.objects else counted
         groups.setdefault(home.get(wish, wish if thing is None else home.get(thing, thing)), []).append(wish)
     twins: dict[str, list[Wish]] = {}
@@ -33,6 +34,15 @@ def chips(wishes: Sequence[Wish]) -> tuple[Wish, ...]:
         uncounted = [wish for wish in group if wish.kind is not Kind.COUNT]
         twins.setdefault(str(_chip(uncounted or group)), []).extend(group)
     return tuple(map(_chip, twins.values()))
+
+
+def _are_alike(name: str, tied: Sequence[Wish]) -> bool:
+    """Whether the described things of a name have the same attributes, so that their count can be said with them."""
+    labels: dict[int, set[str]] = {}
+    for wish in tied:
+        if wish.name == name and wish.attributes:
+            labels.setdefault(wish.objects[0], set()).update(wish.attributes)
+    return len({*map(frozenset, labels.values())}) < 2
 
 
 def _chip(group: list[Wish]) -> Wish:

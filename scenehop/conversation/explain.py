@@ -55,9 +55,14 @@ class Census:
 
 def shortfall(hit: Hit, is_best: bool, census: Census) -> str:
     """What a hit misses, and whether any other picture would do better."""
-    things = {wish.objects[0] for wish in hit.lacking if wish.objects and wish.is_about_a_thing}
+    # Beside a red balloon it is "a blue balloon" that is missing, and not "a balloon".
+    unlike = {
+        wish.objects for wish in hit.lacking if wish.objects and wish.attributes and how_many(hit.graph, wish.name)
+    }
+    lacking = [wish for wish in hit.lacking if not (wish.is_about_a_thing and wish.objects in unlike)]
+    things = {wish.objects[0] for wish in lacking if wish.objects and wish.is_about_a_thing}
     # A thing that is missing explains its own attributes and relations.
-    missed = [wish for wish in hit.lacking if things.isdisjoint(wish.objects) or wish.is_about_a_thing]
+    missed = [wish for wish in lacking if things.isdisjoint(wish.objects) or wish.is_about_a_thing]
     missed.sort(key=lambda wish: -wish.turn)
     nowhere = [wish for wish in missed[:_MOST_EXPLAINED] if is_best and census.none_meets(wish)]
     sentences = []

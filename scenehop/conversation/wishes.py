@@ -37,7 +37,12 @@ class NewWishes:
         self._before, self._after = source.by_id(), edit.graph.by_id()
         self.changes = _heeded(diff(source, edit.graph), self._after)
         self._new = {part.id for part in self.changes.new if isinstance(part, Object)}
-        self._called = {**called, **{item.id: item.name for item in edit.called}}
+        called = {**called, **{item.id: item.name for item in edit.called}}
+        called = {id: word for id, word in called.items() if id not in self._new}
+        words = {self._before[id].name: word for id, word in called.items() if id in self._before}  # twins share theirs
+        named = self._new - {part.id for part in edit.inferred if isinstance(part, Object)}
+        twins = (item for item in edit.graph.objects if item.name in words and item.id not in named)
+        self._called = {item.id: words[item.name] for item in twins} | called
 
     def all(self) -> list[Wish]:
         """Simple wishes, of which none contradicts or repeats another."""
@@ -57,7 +62,7 @@ class NewWishes:
     def _word(self, id: int) -> str:
         """The user's word for an object: whoever asks for "more cars" beside a taxi has not asked for taxis."""
         name = self._after[id].name
-        word = self._called.get(id, name) if id not in self._new else name
+        word = self._called.get(id, name)
         return word if is_a(name, word) or (is_a(word, name) and self._tells_apart(word)) else name
 
     def _tells_apart(self, word: str) -> bool:
@@ -76,7 +81,7 @@ class NewWishes:
 
     def _of_object(self, item: Object) -> Iterator[Wish]:
         graph = self._edit.graph
-        name, attributes = lexicon.split(item.name) if item.id in self._new else (self._word(item.id), ())
+        name, attributes = lexicon.split(self._word(item.id)) if item.id in self._new else (self._word(item.id), ())
         plain = not self._after[item.id].attributes and not any(item.id in ends(each) for each in graph.relations)
         # "Another dog" is a count, as a crowd is one node. "A chair instead of the stool" is not, among other chairs.
         another = item in self.changes.added and plain and not self._edit.absent

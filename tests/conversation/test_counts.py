@@ -92,3 +92,8 @@ def test_a_count_outlasts_the_one_who_held_its_things(make_gallery):
     world = WORLD | {"no girl": scene("bench", "kite", "kite")}
     turn = last_turn(make_gallery(world), "+kite/2, girl holding kite", "-girl")
     assert (turn.hit.id, turn.hit.missed) == ("no girl", ())
+
+
+def test_a_twin_that_is_missing_is_named_by_what_sets_it_apart(make_gallery):
+    world = {"start": scene("girl"), "red": scene("girl", "car/red")}
+    assert last_turn(make_gallery(world), "+car/red, +car/blue").message == "No picture has a blue car."

@@ -3,7 +3,7 @@
 import pytest
 from graphs import scene
 
-from scenehop import Gallery, Session
+from scenehop import Edit, Gallery, Session
 from scenehop.editor.loading import load_editor
 from scenehop.language.lexicon import how_many
 
@@ -102,3 +102,31 @@ def test_many_twins_are_edited_as_a_few_are(dogs):
 def test_a_request_is_read_to_the_end_of_its_thousand_characters(talk):
     request = "Thanks, that is a lovely picture. " * 28 + "Please remove the dog."
     assert [str(wish) for wish in talk(request).wishes] == ["no dogs"]
+
+
+@pytest.mark.parametrize("start", ["one node", "twins"])
+def test_each_of_two_things_can_be_given_its_own_colour(make_gallery, start):
+    world = {
+        "one node": scene("taxi/2", "street", "tree/green"),
+        "twins": scene("taxi", "taxi", "street", "tree/green"),
+        "both red": scene("car/red/2", "street", "tree/green"),
+        "one of each": scene("car/red", "car/green", "street", "tree/green"),
+    }
+    session = Session(make_gallery(world))
+    session.ask("two cars")
+    session.pick(start)
+    turn = session.ask("one red and one green")
+    assert (turn.hit.id, turn.hit.missed) == ("one of each", ())
+    assert sorted(map(str, turn.wishes)) == ["2 cars", "a green car", "a red car"]
+
+
+def test_something_is_any_thing(talk):
+    turn = talk("a boy holding a racket", "the boy should be holding something")
+    assert turn.hit.missed == () and "a something" not in " ".join(map(str, turn.wishes))
+
+
+def test_an_unsure_reading_asks_only_for_what_the_request_names(monkeypatch):
+    editor, graph = load_editor("ise"), scene("dog", "tree")
+    kept = Edit(graph, kept=graph.objects, confidence=0.1)
+    monkeypatch.setattr(editor, "edit", lambda *_: kept)
+    assert [item.name for item in editor(graph, "the dog").kept] == ["dog"]
