@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 
 from scenehop import Attribute, Edit, Graph, Hit, Object, Relation, diff
 from scenehop.app.layout import Layout, Point, lay_out
-from scenehop.app.phrases import BEYOND_THE_GRAPH
 from scenehop.app.salience import OBJECTS, RELATIONS, salient
 from scenehop.conversation.context import as_wanted
 from scenehop.conversation.turn import Screen
 from scenehop.graph import Part
+from scenehop.wish import BEYOND_THE_GRAPH
 
 ATTRIBUTES = 4
 _LONGEST = 14.0  # em; a longer label ends in an ellipsis

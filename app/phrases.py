@@ -7,9 +7,8 @@ from scenehop import Attribute, Edit, Graph, Object, Turn, diff
 from scenehop.app.salience import salient
 from scenehop.graph import Part
 from scenehop.language import lexicon
-from scenehop.wish import Kind
+from scenehop.wish import BEYOND_THE_GRAPH
 
-BEYOND_THE_GRAPH = Kind.PICTURE, Kind.DATE, Kind.PLACE
 _BRIEF = 2  # changes that can be read at a glance
 
 

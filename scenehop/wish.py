@@ -39,6 +39,9 @@ class Kind(Enum):
     DESCRIPTION = "description"  # an old man on a bench: several wishes about one thing, shown as one
 
 
+BEYOND_THE_GRAPH = Kind.PICTURE, Kind.DATE, Kind.PLACE  # the kinds that no graph can meet
+
+
 @dataclass(frozen=True, slots=True)
 class Wish:
     """Something that a hit should have or lack. Make one with the class method of its kind.

@@ -19,7 +19,7 @@ from scenehop.language.words import kind_of
 from scenehop.retrieval.costs import COSTS, PlainCosts
 from scenehop.retrieval.query import Query
 from scenehop.retrieval.search import Hit, searcher_of
-from scenehop.wish import Kind, Wish
+from scenehop.wish import BEYOND_THE_GRAPH, Kind, Wish
 
 _MOST_EXPLAINED = 3
 _PLAIN_SIZE = 0.04**0.25  # as `size` gives it for 4% of the picture
@@ -45,7 +45,7 @@ class Census:
         return " in this folder" if len(folders) == 1 and () not in folders else " among those searched"
 
     def none_meets(self, wish: Wish) -> bool:
-        if not self.can_tell or wish.kind in (Kind.PICTURE, Kind.DATE, Kind.PLACE):
+        if not self.can_tell or wish.kind in BEYOND_THE_GRAPH:
             return False
         if (key := str(wish)) not in self._answers:
             best = searcher_of(self._gallery).search(Query(Graph(), (wish,)), 1, among=self._among)
@@ -119,7 +119,7 @@ def is_plain_to_see(item: Object) -> bool:
 
 
 def _failings(wishes: list[Wish], certain: bool) -> str:
-    qualities = [wish for wish in wishes if wish.kind in (Kind.PICTURE, Kind.DATE, Kind.PLACE)]
+    qualities = [wish for wish in wishes if wish.kind in BEYOND_THE_GRAPH]
     kinds = {
         "lacks" if certain else "seems to lack": [
             str(each) for each in wishes if not each.absent and each not in qualities

@@ -18,7 +18,8 @@ _MOST_SAID = 50  # requests that are kept as they were typed
 def merged(request: str, screen: Screen, source: Graph, edit: Edit, known: Container[str], by_words: bool) -> Turn:
     """The turn for an edit of `source`. Its aim is `screen` itself if the edit asks for nothing."""
     readings = replace(edit, alternatives=()), *edit.alternatives
-    if edit.unsure and ((careful := edit.without_removals(source)).graph != edit.graph or edit.denied):
+    careful = edit.without_removals(source) if edit.unsure else edit
+    if (careful.graph, careful.absent, careful.denied) != (edit.graph, edit.absent, edit.denied):
         edit = replace(careful, note=_UNSURE if edit.leans else "")
         readings = replace(edit, alternatives=(), unsure=False), replace(readings[0], unsure=False), *readings[1:]
     called = {id: name for wish in screen.wanted.wishes for id, name in things(wish)}

@@ -6,10 +6,10 @@ from scenehop.conversation.chips import chips
 from scenehop.language import lexicon
 from scenehop.language.words import stems
 from scenehop.retrieval.query import Words
-from scenehop.wish import Kind, Wish
+from scenehop.wish import BEYOND_THE_GRAPH, Kind, Wish
 
 _FEW_WORDS = 3
-_BEYOND_THINGS = Kind.ABSENCE, Kind.PICTURE, Kind.DATE, Kind.PLACE
+_BEYOND_THINGS = Kind.ABSENCE, *BEYOND_THE_GRAPH
 
 
 def of_request(text: str | None, new: Sequence[Wish], turn: int) -> tuple[Words, ...]:

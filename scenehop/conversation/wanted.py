@@ -18,7 +18,7 @@ from scenehop.language.lexicon import is_a
 from scenehop.language.words import kind_of
 from scenehop.retrieval import quality_words
 from scenehop.retrieval.query import Words
-from scenehop.wish import UNLIMITED, Kind, Wish
+from scenehop.wish import BEYOND_THE_GRAPH, UNLIMITED, Kind, Wish
 
 EXCLUSIVE = {"colour", "material", "size", "pose", "mood", "age", "place"}  # kinds of which a new one ends the old
 _MOST_REQUESTS = 12  # whose words still rank
@@ -39,7 +39,7 @@ class Wanted:
     @property
     def about_things(self) -> tuple[Wish, ...]:
         """The wishes that a graph can meet."""
-        return tuple(wish for wish in self.wishes if wish.kind not in (Kind.PICTURE, Kind.DATE, Kind.PLACE))
+        return tuple(wish for wish in self.wishes if wish.kind not in BEYOND_THE_GRAPH)
 
     def joined(self, new: Sequence[Wish], changes: Diff, graph: Graph, words: str | None, leans: bool) -> Wanted:
         """What is wanted after an edit that made `changes`, resulted in `graph`, and wished for `new`."""

@@ -9,7 +9,7 @@ from scenehop.graph import Attribute, Diff, Graph, Object, Part, Relation, diff
 from scenehop.graph.model import ends
 from scenehop.language import lexicon
 from scenehop.language.lexicon import how_many, is_a
-from scenehop.wish import ANYTHING, UNLIMITED, Kind, Reference, Wish
+from scenehop.wish import ANYTHING, BEYOND_THE_GRAPH, UNLIMITED, Kind, Reference, Wish
 
 BACKDROPS = {"wall", "floor", "ceiling", "ground"}  # which nobody asks for, or misses
 MOST_WISHES = 40  # past this the oldest lapse
@@ -215,7 +215,7 @@ def holds(graph: Graph, wish: Wish) -> bool:
 
 def rules_out(absence: Wish, wish: Wish) -> bool:
     """Whether no picture could meet both."""
-    if not absence.absent or wish.kind in (Kind.ABSENCE, Kind.PICTURE, Kind.DATE, Kind.PLACE):
+    if not absence.absent or wish.kind in (Kind.ABSENCE, *BEYOND_THE_GRAPH):
         return False
     if absence.predicate:
         does = wish.kind is Kind.RELATION and lexicon.predicates().is_a(wish.predicate, absence.predicate)

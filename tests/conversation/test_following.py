@@ -266,9 +266,9 @@ def test_an_unclear_or_unsure_reading_removes_nothing(talk):
 
 
 @pytest.mark.parametrize(
-    ("script", "fields"), [("ball=, +cat", {}), ("+cat", {"denied": (Attribute(2, "brown"),)})], ids=["gone", "denied"]
+    ("script", "fields"), [("ball=, +cat", {}), ("+cat", {"denied": (Attribute(2, "brown"),)}), ("+cat, !car", {})]
 )
-def test_an_unsure_reading_rules_out_no_attribute(talk, script, fields):
+def test_an_unsure_reading_rules_out_nothing(talk, script, fields):
     session, say = talk()
     turn = say(script, unsure=True, **fields)
     assert chips(turn) == ["a cat"] and "removed nothing" in turn.message
