@@ -28,7 +28,7 @@ def singled_out(
     graph: Graph, earlier: Earlier, item: Object, first_free: int, read: Callable[[Graph, Earlier], Edit]
 ) -> Edit | None:
     """The edit in which members of `item` become objects with attributes of their own. None if no member does."""
-    one = _counted(item, 0)
+    one = _uncounted(item)
     others = [replace(one, id=first_free + n, box=None) for n in range(number_of(item) - 1)]
     objects = (each for own in graph.objects for each in ((one, *others) if own is item else (own,)))
     apart, named = Graph(tuple(objects), graph.relations), {Object(each.id, each.name) for each in others}
@@ -43,17 +43,17 @@ def singled_out(
     singles = [Object(id, item.name, own) for id, own in labels.items() if own and own != labels[item.id]]
     if not singles:
         return None
-    rest = _counted(edit.graph.by_id()[item.id], number_of(item) - len(singles))
+    left, own = str(number_of(item) - len(singles)), _uncounted(edit.graph.by_id()[item.id]).attributes
+    at = next(n for n, label in enumerate(item.attributes) if quantity(label))  # a diff pairs labels in their order
+    rest = replace(item, attributes=(*own[:at], left, *own[at:]))
     return Edit(
         Graph((*(graph.by_id() | {item.id: rest}).values(), *singles), graph.relations),
         kept=tuple(part for part in edit.kept if ends(part) == (item.id,)),
         confidence=edit.confidence,
-        inferred=(Attribute(item.id, rest.attributes[-1]), *(Object(each.id, each.name) for each in singles)),
+        inferred=(Attribute(item.id, left), *(Object(each.id, each.name) for each in singles)),
         **{name: getattr(edit, name) for name in ("steps", "words", "ruled_out", "unsure")},
     )
 
 
-def _counted(item: Object, number: int) -> Object:
-    """The object with another count as its last attribute, or with none for 0."""
-    labels = [label for label in item.attributes if not quantity(label)]
-    return replace(item, attributes=(*labels, *[str(number)] * bool(number)))
+def _uncounted(item: Object) -> Object:
+    return replace(item, attributes=tuple(label for label in item.attributes if not quantity(label)))

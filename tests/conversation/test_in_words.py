@@ -130,3 +130,8 @@ def test_an_unsure_reading_asks_only_for_what_the_request_names(monkeypatch):
     kept = Edit(graph, kept=graph.objects, confidence=0.1)
     monkeypatch.setattr(editor, "edit", lambda *_: kept)
     assert [item.name for item in editor(graph, "the dog").kept] == ["dog"]
+
+
+def test_a_split_count_replaces_the_count_and_the_colour_the_colour(talk):
+    replaced = talk("two dogs", "one black and one white").diff.replaced
+    assert {(old.label, new.label) for old, new in replaced} == {("2", "1"), ("brown", "black")}
