@@ -20,7 +20,7 @@ from scenehop.editor.ise.extended import Kind, collapse, followed_by, with_absen
 from scenehop.editor.ise.model import Ise, Memory, any_length
 from scenehop.editor.ise.reading import MAX_WORDS, Reader, Reading, clean
 from scenehop.editor.ise.single import SingleDecoder
-from scenehop.graph import Graph, diff
+from scenehop.graph import Graph, Relation, diff
 from scenehop.graph.model import ends
 from scenehop.language.words import WORD, stems
 from scenehop.models import pretrained
@@ -99,6 +99,7 @@ class IseEditor:
         if not self.model.config.rebuild:
             edit = collapse(reading.graph, [*crowds.followers(reading, nodes), *nodes], confidence)
             related = {id for node in nodes if node.kind == Kind.RELATION for id in (*ends(node.edges[0]), node.other)}
+            related |= {id for part in edit.kept if isinstance(part, Relation) for id in ends(part)}
             return replace(edit, inferred=(*edit.inferred, *(each for each in reading.unnamed() if each.id in related)))
         from scenehop.graph.distance import align
 

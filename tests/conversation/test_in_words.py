@@ -30,6 +30,7 @@ def talk(sketches):
         (["as the sun's going down"], ["a sunset"]),
         (["at night", "in broad daylight"], ["day"]),
         (["in the snow"], ["snow"]),
+        (["two dogs in a park"], ["2 dogs", "a park"]),
         (["a hat on a cat"], ["a hat on a cat"]),
         (["a red ball instead of the racket"], ["a red ball", "no rackets"]),
         (["remove the dog and add a red kite"], ["a red kite", "no dogs"]),
