@@ -75,7 +75,7 @@ def main_thing(graph: Graph, subject: str = "") -> tuple[str, float]:
     boxed = [item for item in graph.objects if item.box]
     own = [item for item in boxed if subject and lexicon.is_a(item.name, subject)]
     sides = [
-        (item.name, math.sqrt(_areas(np.array(item.box)) / max([1, *map(lexicon.count, item.attributes)])))
+        (item.name, math.sqrt(_areas(np.array(item.box)) / lexicon.number_of(item)))
         for item in own or [item for item in boxed if is_in_front(item.name)]
     ]
     return max(sides, key=lambda each: each[1], default=("", math.nan))

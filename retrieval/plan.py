@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from scenehop.graph.kernel import Floats, Ints, find_links
 from scenehop.language import lexicon
+from scenehop.language.positions import position
 from scenehop.retrieval.costs import Costs, SoftCosts
 from scenehop.retrieval.labels import Labels, Row, Vocabulary
 from scenehop.retrieval.weights import Weights
@@ -24,6 +25,7 @@ _ENCLOSING = "container or kitchenware or vehicle or furniture or building or se
 class Plan(NamedTuple):
     terms: Ints  # [terms, columns]
     qualities: Ints  # [terms, most attributes, 2] a row of `attributes` and one of `predicates`: either will do
+    positions: Floats  # [terms, most attributes, 4, 2] the ranges of a box that will do as well; NaN for none
     weights: Floats
     spares: Floats  # [terms, 2] for one term a node: how far one thing, or a crowd, that answers to it is no extra
     wished: int  # the first terms, for which an object's score counts
@@ -72,6 +74,7 @@ def make_plan(weights: Weights, costs: Costs, vocabulary: Vocabulary) -> tuple[P
     qualities = np.full(
         (len(weights.terms), max([1, *(len(t.part.attributes) for t in weights.terms)]), 2), -1, np.int32
     )
+    positions = np.full((*qualities.shape[:2], 4, 2), np.nan)
     for t, (part, _, near) in enumerate(weights.terms):
         term = [-1] * _COLUMNS
         if part.count:
@@ -83,6 +86,8 @@ def make_plan(weights: Weights, costs: Costs, vocabulary: Vocabulary) -> tuple[P
         for place, label in enumerate(part.attributes):
             qualities[t, place, 0] = attributes.row(vocabulary.attributes, label, near)
             qualities[t, place, 1] = predicates.row(vocabulary.verbs, label, 0.0)
+            if t < weights.wished and isinstance(costs, SoftCosts) and (asked := position(label)):
+                positions[t, place] = asked[1:]
         if part.predicate:
             term[OTHER_NAME] = names.row(vocabulary.names, part.other, near)
             term[PREDICATE] = predicates.row(vocabulary.predicates, part.predicate, near)
@@ -103,6 +108,7 @@ def make_plan(weights: Weights, costs: Costs, vocabulary: Vocabulary) -> tuple[P
     plan = Plan(
         terms=table,
         qualities=qualities,
+        positions=positions,
         weights=np.array([term.weight for term in weights.terms], np.float64),
         spares=_spares(weights),
         wished=weights.wished,

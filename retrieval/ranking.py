@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from scenehop.gallery.store import Store
 from scenehop.graph.kernel import Floats, Ints
+from scenehop.language.positions import position
 from scenehop.retrieval import staying, verdict
 from scenehop.retrieval.beliefs import Beliefs
 from scenehop.retrieval.costs import WILDCARD, Costs, SoftCosts
@@ -175,7 +176,7 @@ class Ranking:
             return False
         words = self._vocabulary
         labels = [(words.names, wish.name), (words.names, wish.other), (words.predicates, wish.predicate)]
-        labels += [(words.attributes, label) for label in wish.attributes]
+        labels += [(words.attributes, label) for label in wish.attributes if not position(label)]
         return not self._beliefs.reads_text or all(
             (kind.credits(each, 1.0) == 1).any() for kind, each in labels if each
         )

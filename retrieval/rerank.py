@@ -23,6 +23,7 @@ _BUDGET = 500_000  # of the kernel for one picture, about a millisecond
 
 class Pictures(NamedTuple):
     graphs: Packed
+    boxes: Floats  # [objects, 4] NaN where there is none
     sizes: NDArray[np.float32]  # [objects]
     scores: Floats  # [objects] NaN where there is none
     rarities: NDArray[np.float32]  # [names]
@@ -61,7 +62,7 @@ def rerank(
             beliefs[t] = candidates.beliefs[t, n]
         first, m = starts[row], starts[row + 1] - starts[row]
         relations = pictures.graphs.relations[relation_starts[row] : relation_starts[row + 1]]
-        _fit(plan, pictures.graphs, first, m, relations, fits, others)
+        _fit(plan, pictures, first, m, relations, fits, others)
         cost, bound = _price(plan, pictures, row, m, relations, beliefs, fits, others, savings, extras, meets)
         cost += candidates.offsets[n]
         if only_bounds:
@@ -96,8 +97,9 @@ def _last(distances: Floats, rows: NDArray[np.int64]) -> int:
 
 
 @inlined
-def _fit(plan: Plan, graphs: Packed, first: int, m: int, relations: Ints, fits: Floats, others: Floats) -> None:
+def _fit(plan: Plan, pictures: Pictures, first: int, m: int, relations: Ints, fits: Floats, others: Floats) -> None:
     """The credit of each object for the name and attributes of each term, and for the name at its far end."""
+    graphs = pictures.graphs
     for t in range(len(plan.terms)):
         name, other = plan.terms[t, NAME], plan.terms[t, OTHER_NAME]
         for j in range(m):
@@ -107,13 +109,25 @@ def _fit(plan: Plan, graphs: Packed, first: int, m: int, relations: Ints, fits: 
         for q in range(plan.qualities.shape[1]):
             for j in range(m if plan.qualities[t, q, 0] >= 0 else 0):
                 if fits[t, j] > 0:
-                    best = np.float32(0)
+                    best = np.float32(_stands(plan.positions, t, q, pictures.boxes, first + j))
                     for at in range(graphs.attribute_starts[first + j], graphs.attribute_starts[first + j + 1]):
                         best = max(best, plan.attributes[plan.qualities[t, q, 0], graphs.attributes[at]])
                     for r in range(len(relations) if best < 1 else 0):
                         if relations[r, 0] == j:
                             best = max(best, plan.predicates[plan.qualities[t, q, 1], relations[r, 1]])
                     fits[t, j] = np.float32(fits[t, j]) * best
+
+
+@inlined
+def _stands(positions: Floats, t: int, q: int, boxes: Floats, item: int) -> bool:
+    """Whether an object's box is where attribute q of term t asks for it."""
+    if math.isnan(positions[t, q, 0, 0]):
+        return False
+    left, top, right, bottom = boxes[item, 0], boxes[item, 1], boxes[item, 2], boxes[item, 3]
+    measures, stands = ((left + right) / 2, (top + bottom) / 2, bottom, (right - left) * (bottom - top)), True
+    for n in range(len(measures)):
+        stands &= positions[t, q, n, 0] <= measures[n] <= positions[t, q, n, 1]
+    return stands
 
 
 @inlined

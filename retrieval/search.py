@@ -57,7 +57,7 @@ class Searcher:
         self.qualities = Qualities(store, self.vocabulary, self.beliefs.reads_text)
         self.known = {*self.vocabulary.names.kinds, *self.beliefs.names}  # the names that this gallery tells apart
         self._pictures = Pictures(
-            store.packed, store.sizes, store.scores, self.vocabulary.name_rarities, self.vocabulary.counts
+            store.packed, store.boxes, store.sizes, store.scores, self.vocabulary.name_rarities, self.vocabulary.counts
         )
         self._shortlists: dict[object, Any] = {}
         self._building = threading.Lock()

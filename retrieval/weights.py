@@ -134,7 +134,7 @@ def _twins(graph: Graph, wished: set[int]) -> tuple[list[Object], list[Relation]
     twins, links, ids = list[Object](), list[Relation](), count(min([0, *wished, *graph.by_id()]) - 1, -1)
     for item in (each for each in graph.objects if each.id in wished):
         labels = tuple(label for label in item.attributes if not lexicon.quantity(label))
-        number = min(max([1, *map(lexicon.count, item.attributes)]), _MOST_TWINS)
+        number = min(lexicon.number_of(item), _MOST_TWINS)
         own = [each for each in graph.relations if number > 1 and (each.subject == item.id) != (each.object == item.id)]
         for id in islice(ids, number - 1 if labels or own else 0):
             twins.append(replace(item, id=id, attributes=labels))

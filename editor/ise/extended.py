@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scenehop.editor.edit import Act, Edit, Step, Verb
 from scenehop.graph import Attribute, Graph, Object, Part, Relation
 from scenehop.graph.model import ends
-from scenehop.language.lexicon import OR, count, quantity
+from scenehop.language.lexicon import OR, count, number_of, quantity
 from scenehop.language.words import kind_of
 
 
@@ -133,11 +133,6 @@ def _expanded(source: Graph, nodes: Sequence[Node]) -> tuple[Graph, dict[Part, N
                 objects[item.id] = _with(item, _or_attribute(item.attributes, label))
     relations = [each for each in relations if each.subject in objects and each.object in objects]
     return Graph(tuple(objects.values()), tuple(relations)), asked
-
-
-def number_of(item: Object) -> int:
-    """How many things an object stands for."""
-    return max([1, *map(count, item.attributes)])
 
 
 def _or(label: str, alternative: str) -> str:

@@ -8,10 +8,9 @@ from dataclasses import replace
 
 from scenehop.editor.edit import Earlier, Edit
 from scenehop.editor.ise.crowds import MOST_TWINS
-from scenehop.editor.ise.extended import number_of
 from scenehop.graph import Attribute, Graph, Object, diff
 from scenehop.graph.model import ends
-from scenehop.language.lexicon import quantity
+from scenehop.language.lexicon import number_of, quantity
 
 _DOUBTFUL = 0.6  # the confidence below which a second reading is worth its time
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from scenehop.editor.edit import Edit, Verb
 from scenehop.editor.ise.encoder import Config
-from scenehop.editor.ise.extended import ACTS, Kind, Node, number_of
+from scenehop.editor.ise.extended import ACTS, Kind, Node
 from scenehop.editor.ise.matching import Match
 from scenehop.editor.ise.reading import Column, Reading
 from scenehop.editor.ise.slots import (
@@ -25,7 +25,7 @@ from scenehop.editor.ise.slots import (
 from scenehop.graph import Attribute, Graph, Object, Part
 from scenehop.graph.model import ends
 from scenehop.language import lexicon
-from scenehop.language.lexicon import OR
+from scenehop.language.lexicon import OR, number_of
 from scenehop.language.words import FILLER, WORD, gerund, is_verb, kind_of, singular, stem
 
 LAST = 10_000  # sorts after every token

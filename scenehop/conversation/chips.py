@@ -1,6 +1,6 @@
 """Groups simple wishes as the user sees them: one chip for each thing, such as "an old man on a bench"."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from scenehop.retrieval.search import Hit
@@ -21,13 +21,9 @@ def chips(wishes: Sequence[Wish]) -> tuple[Wish, ...]:
         home[wish] = (subject, far) if brought else subject
         if far not in subjects and (brought or first[far] == first[subject]):
             home.setdefault(far, home[wish])
-    tied = [wish for wish in reversed(wishes) if wish.objects]
-    named = {(wish.name, label): wish.objects[0] for wish in tied for label in ("", *wish.attributes)}
     groups: dict[object, list[Wish]] = {}
     for wish in wishes:
-        joins = wish.kind is Kind.COUNT and (wish.attributes or _are_alike(wish.name, tied))
-        counted = named.get((wish.name, "".join(wish.attributes[:1]))) if joins else None
-        thing = wish.objects[0] if wish.objects else counted
+        thing = wish.objects[0] if wish.objects else _counted(wish, wishes, home) if wish.kind is Kind.COUNT else None
         groups.setdefault(home.get(wish, wish if thing is None else home.get(thing, thing)), []).append(wish)
     twins: dict[str, list[Wish]] = {}
     for group in groups.values():
@@ -36,13 +32,17 @@ def chips(wishes: Sequence[Wish]) -> tuple[Wish, ...]:
     return tuple(map(_chip, twins.values()))
 
 
-def _are_alike(name: str, tied: Sequence[Wish]) -> bool:
-    """Whether the described things of a name have the same attributes, so that their count can be said with them."""
-    labels: dict[int, set[str]] = {}
-    for wish in tied:
-        if wish.name == name and wish.attributes:
-            labels.setdefault(wish.objects[0], set()).update(wish.attributes)
-    return len({*map(frozenset, labels.values())}) < 2
+def _counted(count: Wish, wishes: Sequence[Wish], home: Mapping[Wish | int, object]) -> int | None:
+    """The thing whose chip a count can join without claiming more: "2 black dogs" is wrong if one must be black."""
+    ids = dict.fromkeys(wish.objects[0] for wish in wishes if wish.objects and wish.name == count.name)
+    for id in ids:
+        own = [wish for wish in wishes if wish.objects[:1] == (id,)]
+        labels = {label for wish in own for label in wish.attributes}
+        links = {wish.predicate for wish in own if home.get(wish) == id and wish.turn != count.turn}
+        is_one = len(ids) == 1 and count.count is not None and count.count[0] <= 1
+        if is_one or (labels == {*count.attributes} and links <= {count.predicate}):
+            return id
+    return None
 
 
 def _chip(group: list[Wish]) -> Wish:

@@ -1,6 +1,6 @@
 """The graphs around a request: what the editor reads, what is shown, and what is searched for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 
 from scenehop.conversation.wanted import EXCLUSIVE, Wanted, absence_words, things
@@ -40,12 +40,25 @@ def as_wanted(graph: Graph, wanted: Wanted) -> tuple[Graph, Earlier]:
         elif tied and wish.attributes:
             objects[tied[0][0]], label = _with_attribute(objects[tied[0][0]], wish.attributes[0])
             turns[Attribute(tied[0][0], label)] = wish.turn
+    for wish in (each for each in wanted.wishes if each.kind is Kind.COUNT):
+        if short := _made_up(wish, Graph(tuple(objects.values())), turns):
+            objects[short.id], turns[Attribute(short.id, short.attributes[-1])] = short, wish.turn
     parts: dict[Part, int] = {Object(k, objects[k].name) if isinstance(k, int) else k: n for k, n in turns.items()}
     newest = frozenset(part for part, turn in parts.items() if turn == max(parts.values()))
     ruled_out = tuple(absence_words(wish) for wish in wanted.wishes if wish.absent)[-_MOST_RULED_OUT:]
     last = [wish for wish in wanted.wishes if wish.turn == wanted.turn]
     just = frozenset(map(absence_words, last) if all(wish.absent for wish in last) else ())
     return Graph(tuple(objects.values()), tuple(relations)), Earlier(frozenset(parts), newest, ruled_out, just)
+
+
+def _made_up(count: Wish, graph: Graph, wished: Container[object]) -> Object | None:
+    """The object that stands in for the things that a graph is short of, with its new number as its last attribute."""
+    missing = (count.count or (0, 0))[0] - lexicon.how_many(graph, count.name)
+    item = next((each for each in graph.objects if each.id in wished and answers_to(each, count)), None)
+    if item is None or missing <= 0 or not count.count or count.count[0] != count.count[1]:
+        return None
+    labels = (label for label in item.attributes if not lexicon.quantity(label))
+    return replace(item, attributes=(*labels, str(lexicon.number_of(item) + missing)))
 
 
 def _with_attribute(item: Object, wished: str) -> tuple[Object, str]:

@@ -1,5 +1,6 @@
 """Counts with details, such as "two red cars", which a red car and a blue one do not meet."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -26,6 +27,18 @@ def detailed(wish: Wish, part: Part, stated: Sequence[tuple[Part, Wish]]) -> Wis
     labels = (label for each in said for label in each.attributes if label != link.predicate.partition(" ")[0])
     attributes = tuple(dict.fromkeys(labels))
     return replace(wish, attributes=attributes, predicate=link.predicate, other=link.other, passive=link.passive)
+
+
+def completed(wish: Wish, new: Sequence[Wish], graph: Graph) -> Wish:
+    """A standing count, with the attributes that a request gives to all its things: "make them black"."""
+    if wish.kind is not Kind.COUNT or not wish.count or wish.count[0] < 2:
+        return wish
+    objects, given = graph.by_id(), Counter[str]()
+    for each in new:
+        if each.objects and each.attributes and each.objects[0] in objects and lexicon.is_a(each.name, wish.name):
+            given[each.attributes[0]] += lexicon.number_of(objects[each.objects[0]])
+    labels = (label for label, number in given.items() if number >= wish.count[0])
+    return replace(wish, attributes=tuple(dict.fromkeys([*wish.attributes, *labels])))
 
 
 def has_details(wish: Wish) -> bool:

@@ -55,7 +55,8 @@ class Wanted:
         }
         tied = replace(self, wishes=tuple(filter(None, older))).tied_to(ids)
         standing = [_yielded(old, new) for old in tied.wishes if not any(overrides(wish, old) for wish in new)]
-        wishes = tuple(dict.fromkeys([*counts.updated(standing, self.wishes), *new]))[-MOST_WISHES:]
+        standing = [counts.completed(old, new, graph) for old in counts.updated(standing, self.wishes)]
+        wishes = tuple(dict.fromkeys([*standing, *new]))[-MOST_WISHES:]
         said = standing_words.left(self.words, wishes, revised=leans) + standing_words.of_request(words, new, turn)
         held = [id for wish in wishes for id, name in things(wish) if not setting_kind(name)]
         subject = tied.subject if tied.subject in held else None if leans else next(iter(held), None)

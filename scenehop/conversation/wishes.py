@@ -48,12 +48,14 @@ class NewWishes:
         """Simple wishes, of which none contradicts or repeats another."""
         made = [(part, wish) for part in (*self.changes.new, *_few(self._edit.kept)) for wish in self._wanted(part)]
         stated = [(part, wish) for part, wish in made if part not in self._edit.inferred]
-        wanted = [counts.detailed(wish, part, stated) for part, wish in made]
+        wanted = [wish if self._is_split(part) else counts.detailed(wish, part, stated) for part, wish in made]
         doing = {(wish.objects[:1], wish.predicate.partition(" ")[0]) for wish in wanted if wish.kind is Kind.RELATION}
         wanted = [wish for wish in wanted if (wish.objects, *wish.attributes) not in doing]  # "walking a dog" says both
         settings = {wish.name for wish in wanted if wish.is_about_a_thing and setting_kind(wish.name)}
         vaguer = {name for name in settings for other in settings if is_a(other, name) and not is_a(name, other)}
         wanted = [wish for wish in wanted if wish.name not in vaguer]  # "indoors, in a kitchen" is one place
+        once = {wish.name: wish for wish in reversed(wanted) if wish.name in settings and wish.is_about_a_thing}
+        wanted = [once.get(wish.name, wish) if wish.is_about_a_thing else wish for wish in wanted]  # one night, not two
         wanted += [*map(Wish.date, self._edit.dates), *map(Wish.place, self._edit.places)]
         unwanted = dict.fromkeys(each for each in self._unwanted() if not any(rules_out(each, w) for w in wanted))
         unwanted = {each: None for each in unwanted if not any(rules_out(other, each) for other in unwanted)}
@@ -101,7 +103,8 @@ class NewWishes:
             return
         now, number = how_many(self._shown, name), amount.rpartition(" ")[2]
         if amount.isdecimal():  # a number that the user said is the total, and one that was worked out is this node's
-            total = how_many(self._edit.graph, name) if part in self._edit.inferred else int(amount)
+            is_own = part in self._edit.inferred or self._is_split(part)
+            total = how_many(self._edit.graph, name) if is_own else int(amount)
             least, most = total, total
         elif number.isdecimal():
             least, most = (int(number), UNLIMITED) if amount.startswith("at least") else (0, int(number))
@@ -110,6 +113,14 @@ class NewWishes:
             least, most = ranges.get(amount, (_FEWEST_OF_MANY, UNLIMITED))
         yield from [Wish.thing(name, part.object)] * bool(most)
         yield Wish.counted(name, least, most)
+
+    def _is_split(self, part: Part) -> bool:
+        """Whether it is what is left of a count from which some things were set apart: "one of them black"."""
+        if not (isinstance(part, Attribute) and part.object in self._before and lexicon.count(part.label)):
+            return False
+        item = self._before[part.object]
+        apart = sum(lexicon.number_of(self._after[id]) for id in self._new if self._after[id].name == item.name)
+        return 0 < apart == lexicon.number_of(item) - lexicon.count(part.label)
 
     def _of_relation(self, part: Relation) -> Iterator[Wish]:
         if active := lexicon.predicates().active(part.predicate):

@@ -9,7 +9,7 @@ from functools import cache, cached_property, lru_cache
 from itertools import product
 
 from scenehop.assets import read_table
-from scenehop.graph import Graph
+from scenehop.graph import Graph, Object
 from scenehop.language import adjectives, class_names, clock
 from scenehop.language.nouns import plural as plural
 from scenehop.language.nouns import singular as singular
@@ -448,7 +448,12 @@ def is_a(name: str, other: str) -> bool:
 def how_many(graph: Graph, name: str) -> int:
     wanted, labels = {*map(names().canonical, alternatives(name))}, [item.name for item in graph.objects]
     found = (each for each in graph.objects if not wanted.isdisjoint(_with_classes(names().among(each.name, labels))))
-    return sum(max([1, *map(count, item.attributes)]) for item in found)
+    return sum(map(number_of, found))
+
+
+def number_of(item: Object) -> int:
+    """How many things an object stands for."""
+    return max([1, *map(count, item.attributes)])
 
 
 def are_alike(a: str, b: str) -> bool:

@@ -25,6 +25,8 @@ def editor(graph, request):
     if request == "all green":
         cars = [Object(each.id, "car", ("green",)) if each.name == "car" else each for each in graph.objects]
         return Edit(Graph(tuple(cars)))
+    if request == "both black":
+        return Edit(scene("girl", "dog/2/black"))
     if request == "all under":
         return Edit(
             Graph(graph.objects, tuple(Relation(each.subject, "under", each.object) for each in graph.relations))
@@ -97,3 +99,51 @@ def test_a_count_outlasts_the_one_who_held_its_things(make_gallery):
 def test_a_twin_that_is_missing_is_named_by_what_sets_it_apart(make_gallery):
     world = {"start": scene("girl"), "red": scene("girl", "car/red")}
     assert last_turn(make_gallery(world), "+car/red, +car/blue").message == "No picture has a blue car."
+
+
+PACKS = {
+    "start": scene("girl"),
+    "one": scene("girl", "dog"),
+    "pair": scene("girl", "dog/2"),
+    "one black": scene("girl", "dog/black", "dog/white"),
+    "both black": scene("girl", "dog/black", "dog/black", "tree"),
+}
+
+
+def test_what_is_said_of_a_counted_node_is_asked_of_all_its_things(make_gallery):
+    turn = last_turn(make_gallery(PACKS), "+dog/2", "both black")
+    assert (turn.hit.id, [*map(str, turn.wishes)]) == ("both black", ["2 black dogs"])
+    assert [hit.id for hit in turn.hits if not hit.missed] == ["both black"]
+
+
+@pytest.mark.parametrize(
+    ("requests", "wishes"),
+    [
+        (["+dog/2", "dog=1, +dog/black"], ["2 dogs", "a black dog"]),
+        (["+dog, +bench, dog on bench", "dog=2"], ["2 dogs", "a dog on a bench"]),
+    ],
+)
+def test_a_chip_claims_of_all_only_what_all_must_have(make_gallery, requests, wishes):
+    assert sorted(map(str, last_turn(make_gallery(PACKS), *requests).wishes)) == wishes
+
+
+def test_one_of_two_twins_is_not_both(make_gallery):
+    turn = last_turn(make_gallery(WORLD), "+dog/2", "dog=black")
+    assert sorted(map(str, turn.wishes)) == ["2 dogs", "a black dog"]
+
+
+def test_the_editor_sees_as_many_as_were_asked_for(make_gallery):
+    def following(graph, request, earlier):
+        seen.append([(item.name, *item.attributes) for item in graph.objects])
+        return scripted(graph, request)
+
+    following.follows_conversation, seen = True, []
+    session = Session(make_gallery(PACKS), "start", following, among=["start", "one"])
+    session.ask("+dog/3")
+    turn = session.ask("+tree")
+    assert seen[-1] == [("girl",), ("dog", "3")]
+    assert [part.name for part in turn.diff.new] == ["tree"]
+
+
+def test_a_setting_that_is_said_twice_is_not_counted(make_gallery):
+    assert [*map(str, last_turn(make_gallery(PACKS), "+night, +night").wishes)] == ["night"]
