@@ -2,11 +2,9 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from itertools import count, islice
 from typing import NamedTuple
 
 from scenehop.gallery.store import size
-from scenehop.graph import Graph, Object, Relation
 from scenehop.language import lexicon
 from scenehop.retrieval.costs import WILDCARD, PlainCosts, SoftCosts
 from scenehop.retrieval.labels import Vocabulary
@@ -19,7 +17,6 @@ _NEWEST = 1.5  # against an older wish: it wins over one, and loses to two
 _SUBJECT = 1.4  # against the whole newest request; enough that a thing akin to the subject cannot stand in for it
 _PLAIN_OLDER = 0.2  # of an older wish under plain costs: less than an attribute, so the edited graph itself comes first
 _INCIDENTAL = 0.3  # of a thing that a hit happened to hold, against one of the picture that the user chose
-_MOST_TWINS = 4  # of a counted thing; the mapping's time grows fast with more
 _NOT_DAY = "night or sunset or sunrise or dusk or dawn or evening"
 
 
@@ -107,10 +104,9 @@ def _as_labelled(wish: Wish) -> Wish:
 
 def _context(query: Query, wished: set[int], vocabulary: Vocabulary) -> list[tuple[Wish, float]]:
     """Large and rare things weigh most, and the relations of a wished thing weigh double."""
-    twins, links = _twins(query.graph, wished)
-    items = (*query.graph.objects, *twins)
+    items = query.graph.objects
     salience = {item.id: size(item) * vocabulary.names.rarity(item.name) for item in items}
-    salience |= {id: _INCIDENTAL * salience[id] for id in (*query.incidental, *(twin.id for twin in twins))}
+    salience |= {id: _INCIDENTAL * salience[id] for id in query.incidental}
     objects = sorted(items, key=lambda item: (item.id not in wished, -salience[item.id]))[:_CONTEXT_OBJECTS]
     names = {item.id: item.name for item in objects}
     parts = [(Wish(item.name, objects=(item.id,)), salience[item.id]) for item in objects]
@@ -120,25 +116,10 @@ def _context(query: Query, wished: set[int], vocabulary: Vocabulary) -> list[tup
         for label in item.attributes[:4]
     ]
     relations: dict[Wish, float] = defaultdict(float)
-    for each in (*query.graph.relations, *links):
+    for each in query.graph.relations:
         ends = each.subject, each.object
         if each.subject in names and each.object in names:
             weight = (salience[each.subject] + salience[each.object]) / 2 * vocabulary.predicates.rarity(each.predicate)
             part = Wish(names[each.subject], (), each.predicate, names[each.object], ends)
             relations[part] = _RELATION * weight * (1 if wished.isdisjoint(ends) else 2)
     return parts + sorted(relations.items(), key=lambda pair: -pair[1])[:_CONTEXT_RELATIONS]
-
-
-def _twins(graph: Graph, wished: set[int]) -> tuple[list[Object], list[Relation]]:
-    """Copies of a wished object that stands for several, so that all of them are best off with its details."""
-    twins, links, ids = list[Object](), list[Relation](), count(min([0, *wished, *graph.by_id()]) - 1, -1)
-    for item in (each for each in graph.objects if each.id in wished):
-        labels = tuple(label for label in item.attributes if not lexicon.quantity(label))
-        number = min(lexicon.number_of(item), _MOST_TWINS)
-        own = [each for each in graph.relations if number > 1 and (each.subject == item.id) != (each.object == item.id)]
-        for id in islice(ids, number - 1 if labels or own else 0):
-            twins.append(replace(item, id=id, attributes=labels))
-            links += [
-                replace(each, subject=id) if each.subject == item.id else replace(each, object=id) for each in own
-            ]
-    return twins, links

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from scenehop.conversation.counts import VAGUE, link
 from scenehop.retrieval.search import Hit
 from scenehop.wish import Kind, Wish
 
@@ -32,15 +33,19 @@ def chips(wishes: Sequence[Wish]) -> tuple[Wish, ...]:
     return tuple(map(_chip, twins.values()))
 
 
-def _counted(count: Wish, wishes: Sequence[Wish], home: Mapping[Wish | int, object]) -> int | None:
-    """The thing whose chip a count can join without claiming more: "2 black dogs" is wrong if one must be black."""
+def _counted(count: Wish, wishes: Sequence[Wish], home: Mapping[Wish | int, object]) -> Wish | int | None:
+    """The relation or the thing whose chip a count can join. "2 black dogs" would be wrong if one must be black."""
+    if relation := next((each for each in wishes if each in home and link(each) == link(count)), None):
+        return relation
+    alike = [each for each in wishes if (each.name, each.count) == (count.name, count.count)]
     ids = dict.fromkeys(wish.objects[0] for wish in wishes if wish.objects and wish.name == count.name)
     for id in ids:
-        own = [wish for wish in wishes if wish.objects[:1] == (id,)]
-        labels = {label for wish in own for label in wish.attributes}
-        links = {wish.predicate for wish in own if home.get(wish) == id and wish.turn != count.turn}
+        labels = {label for wish in wishes if wish.objects == (id,) for label in wish.attributes}
+        beside = (each for each in wishes if id in each.objects and home.get(each) == home.get(id, id))
+        links = {link(each) for each in beside if each.turn != count.turn and each.predicate not in VAGUE}
+        is_of_all = {*count.attributes} <= labels <= {label for each in alike for label in each.attributes}
         is_one = len(ids) == 1 and count.count is not None and count.count[0] <= 1
-        if is_one or (labels == {*count.attributes} and links <= {count.predicate}):
+        if is_one or (is_of_all and links <= {*map(link, alike)}):
             return id
     return None
 

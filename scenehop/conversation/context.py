@@ -28,7 +28,10 @@ def as_wanted(graph: Graph, wanted: Wanted) -> tuple[Graph, Earlier]:
     for wish in wanted.wishes:
         tied = [(photo, PHOTO)] if wish.kind is Kind.PICTURE else list(things(wish))
         if wish.kind is Kind.COUNT:
-            turns |= {item.id: wish.turn for item in objects.values() if answers_to(item, wish)}
+            counted = [item for item in objects.values() if answers_to(item, wish)]
+            turns |= {item.id: wish.turn for item in counted}
+            for item in counted:
+                turns |= {Attribute(item.id, _with_attribute(item, label)[1]): wish.turn for label in wish.attributes}
         for id, name in tied:
             item = objects.setdefault(id, Object(id, name))
             objects[id], turns[id] = item if is_a(item.name, name) else replace(item, name=name), wish.turn
@@ -71,8 +74,8 @@ def _with_attribute(item: Object, wished: str) -> tuple[Object, str]:
 
 
 def topics_first(graph: Graph, wanted: Wanted) -> Graph:
-    """The same graph, with the things that were last spoken of at its front. A setting is seldom "it"."""
-    newest = sorted(wanted.wishes, key=lambda wish: -wish.turn)
+    """The same graph, with what was last spoken of at its front, a relation's subject first. No setting is "it"."""
+    newest = sorted(wanted.wishes, key=lambda wish: (-wish.turn, wish.kind is not Kind.RELATION))
     ids = dict.fromkeys(id for wish in newest for id, name in _spoken_of(wish, graph) if not is_a(name, "setting"))
     objects = graph.by_id()
     return Graph(tuple(objects[id] for id in ids | dict.fromkeys(objects) if id in objects), graph.relations)

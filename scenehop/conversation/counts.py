@@ -1,6 +1,6 @@
 """Counts with details, such as "two red cars", which a red car and a blue one do not meet."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from scenehop.graph.model import ends
 from scenehop.language import lexicon
 from scenehop.wish import Kind, Wish
 
-_VAGUE = ("has", "with")  # graphs seldom join a man to each dog that he is with
+VAGUE = ("has", "with")  # graphs seldom join a man to each dog that he is with
 
 
 def detailed(wish: Wish, part: Part, stated: Sequence[tuple[Part, Wish]]) -> Wish:
@@ -19,26 +19,57 @@ def detailed(wish: Wish, part: Part, stated: Sequence[tuple[Part, Wish]]) -> Wis
     if lexicon.quantity(part.label) == "more":  # than all that are on screen, whatever their details
         return wish
     said = [each for _, each in stated if each.objects[:1] == (part.object,)]
-    link = next((each for each in said if each.predicate), wish)
-    done_to = (each for _, each in stated if each.objects[1:] == (part.object,) and each.predicate not in _VAGUE)
+    tie = next((each for each in said if each.predicate), wish)
+    done_to = (each for _, each in stated if each.objects[1:] == (part.object,) and each.predicate not in VAGUE)
     counted = {each.object for each, made in stated if isinstance(each, Attribute) and made.count and made.count[1] > 1}
-    if link is wish and (done := next(done_to, None)) and done.objects[0] not in counted:  # several may share them
-        link = replace(done, other=done.name, passive=True)
-    labels = (label for each in said for label in each.attributes if label != link.predicate.partition(" ")[0])
+    if tie is wish and (done := next(done_to, None)) and done.objects[0] not in counted:  # several may share them
+        tie = replace(done, other=done.name, passive=True)
+    labels = (label for each in said for label in each.attributes if label != tie.predicate.partition(" ")[0])
     attributes = tuple(dict.fromkeys(labels))
-    return replace(wish, attributes=attributes, predicate=link.predicate, other=link.other, passive=link.passive)
+    return replace(wish, attributes=attributes, predicate=tie.predicate, other=tie.other, passive=tie.passive)
 
 
-def completed(wish: Wish, new: Sequence[Wish], graph: Graph) -> Wish:
-    """A standing count, with the attributes that a request gives to all its things: "make them black"."""
-    if wish.kind is not Kind.COUNT or not wish.count or wish.count[0] < 2:
-        return wish
-    objects, given = graph.by_id(), Counter[str]()
-    for each in new:
-        if each.objects and each.attributes and each.objects[0] in objects and lexicon.is_a(each.name, wish.name):
-            given[each.attributes[0]] += lexicon.number_of(objects[each.objects[0]])
-    labels = (label for label, number in given.items() if number >= wish.count[0])
-    return replace(wish, attributes=tuple(dict.fromkeys([*wish.attributes, *labels])))
+def completed(new: Sequence[Wish], standing: Sequence[Wish], changes: Diff, graph: Graph) -> list[Wish]:
+    """A request's wishes, with the counts that follow from them and the standing ones.
+
+    "Three" after "two black dogs" is three black dogs, and so is "make them black" after "three dogs".
+    """
+    added, new = {_name(part.name) for part in changes.new if isinstance(part, Object)}, list(new)
+    renewed = {_name(wish.name): wish for wish in new if wish.kind is Kind.COUNT}
+    for old in filter(_is_of_several, standing):
+        if (count := renewed.get(_name(old.name))) is None:
+            new = _said_of_all(plain(old), new, standing, graph)
+        elif has_details(old) and _is_of_several(count) and not has_details(count) and _name(old.name) not in added:
+            new.append(replace(old, count=count.count, turn=count.turn))
+    return new
+
+
+def _said_of_all(count: Wish, new: list[Wish], standing: Sequence[Wish], graph: Graph) -> list[Wish]:
+    """What each counted thing is to have is asked of one and of the count, which one node for them all can meet too."""
+    objects, known = graph.by_id(), {id for wish in standing for id in wish.objects}
+    bearers: dict[Wish, dict[int, Wish]] = defaultdict(dict)  # by the count that they would make
+    for wish in (each for each in new if each.attributes or each.predicate):
+        for id, name, other in zip(wish.objects, (wish.name, wish.other), (wish.other, wish.name), strict=False):
+            passive = id != wish.objects[0]
+            if id in objects and lexicon.is_a(name, count.name) and not (passive and wish.predicate in VAGUE):
+                details = {"attributes": wish.attributes, "predicate": wish.predicate, "other": other}
+                bearers[replace(count, passive=passive, turn=wish.turn, **details)][id] = wish  # type: ignore[arg-type]
+    for whole, wishes in bearers.items():
+        number = sum(lexicon.number_of(objects[id]) for id in wishes)
+        if number >= (count.count or (0, 0))[0] and len(known & wishes.keys()) < 2 and whole.other != count.name:
+            one = wishes[max(wishes, key=known.__contains__)]
+            surplus = {id for wish in wishes.values() for id in wish.objects} - {*one.objects} - known
+            own = {each.objects[0] for each in new if each.attributes and each not in wishes.values() and each.objects}
+            new = [each for each in new if (surplus - own).isdisjoint(each.objects)] + [whole]
+    return new
+
+
+def _is_of_several(wish: Wish) -> bool:
+    return wish.kind is Kind.COUNT and wish.count is not None and wish.count[0] > 1
+
+
+def _name(name: str) -> str:
+    return lexicon.names().canonical(name)
 
 
 def has_details(wish: Wish) -> bool:
@@ -66,12 +97,13 @@ def updated(wishes: Sequence[Wish], before: Sequence[Wish]) -> tuple[Wish, ...]:
 
     def details(each: Sequence[Wish]) -> set[tuple[str, str, str]]:
         labels = {(wish.name, label, "") for wish in each for label in wish.attributes}
-        return labels | {_link(wish) for wish in each if wish.predicate}
+        return labels | {link(wish) for wish in each if wish.predicate}
 
     lost = details([wish for wish in before if wish.objects]) - details([wish for wish in wishes if wish.objects])
-    return tuple(plain(wish) if has_details(wish) and details([wish]) & lost else wish for wish in wishes)
+    left = (plain(wish) if has_details(wish) and details([wish]) & lost else wish for wish in wishes)
+    return tuple({replace(wish, turn=0): wish for wish in left}.values())
 
 
-def _link(wish: Wish) -> tuple[str, str, str]:
+def link(wish: Wish) -> tuple[str, str, str]:
     """A wish's relation, from its subject to its object."""
     return (wish.other, wish.predicate, wish.name) if wish.passive else (wish.name, wish.predicate, wish.other)

@@ -54,9 +54,9 @@ class Wanted:
             for id, name in things(wish)
         }
         tied = replace(self, wishes=tuple(filter(None, older))).tied_to(ids)
+        new = counts.completed(new, tied.wishes, changes, graph)
         standing = [_yielded(old, new) for old in tied.wishes if not any(overrides(wish, old) for wish in new)]
-        standing = [counts.completed(old, new, graph) for old in counts.updated(standing, self.wishes)]
-        wishes = tuple(dict.fromkeys([*standing, *new]))[-MOST_WISHES:]
+        wishes = tuple(dict.fromkeys([*counts.updated(standing, self.wishes), *new]))[-MOST_WISHES:]
         said = standing_words.left(self.words, wishes, revised=leans) + standing_words.of_request(words, new, turn)
         held = [id for wish in wishes for id, name in things(wish) if not setting_kind(name)]
         subject = tied.subject if tied.subject in held else None if leans else next(iter(held), None)
@@ -135,7 +135,8 @@ def _after(wish: Wish, changes: Diff, graph: Graph) -> Wish | None:
             return None
     if wish.count and not wish.predicate:  # a thing that the edit has made ends an absence or a count of its kind
         made = {part.id for part in changes.new if isinstance(part, Object)}
-        made |= {part.object for part in changes.new if isinstance(part, Attribute) and wish.attributes}
+        labels = (part for part in changes.new if isinstance(part, Attribute) and not lexicon.quantity(part.label))
+        made |= {part.object for part in labels if wish.attributes}
         if wish.count[1] < UNLIMITED and any(item.id in made and answers_to(item, wish) for item in graph.objects):
             return None
     replaced = {old.id: new for old, new in changes.replaced if isinstance(old, Object) and isinstance(new, Object)}
@@ -201,7 +202,8 @@ def overrides(new: Wish, old: Wish) -> bool:
     if {new.kind, old.kind} & {Kind.PICTURE}:
         return new.kind is old.kind and quality_words.replaces(new.attributes[0], old.attributes[0])
     if new.kind is old.kind is Kind.COUNT and not (counts.has_details(new) and counts.has_details(old)):
-        return _same(counts.plain(new), counts.plain(old))
+        adds_to_it = new.count == old.count and counts.has_details(new)
+        return not adds_to_it and _same(counts.plain(new), counts.plain(old))
     if new.count or old.count:
         return new.kind is old.kind and _same(new, old) and (new.predicate, new.other) == (old.predicate, old.other)
     if {*new.objects} != {*old.objects}:

@@ -1,5 +1,7 @@
 """A count applies to the details that are said with it. Editors are scripted here."""
 
+from dataclasses import replace
+
 import pytest
 from graphs import scene, scripted
 
@@ -27,6 +29,14 @@ def editor(graph, request):
         return Edit(Graph(tuple(cars)))
     if request == "both black":
         return Edit(scene("girl", "dog/2/black"))
+    if request.startswith("each "):  # "each dog holding stick", "each dog black"
+        _, name, *said = request.split()
+        ids, new = [each.id for each in graph.objects if each.name == name], max(graph.by_id()) + 1
+        if len(said) == 1:
+            return Edit(Graph([replace(o, attributes=(*said,)) if o.id in ids else o for o in graph.objects]))
+        return Edit(Graph((*graph.objects, Object(new, said[1])), [Relation(id, said[0], new) for id in ids]))
+    if request == "three":
+        return Edit(scene("girl", "dog/3/black"))
     if request == "all under":
         return Edit(
             Graph(graph.objects, tuple(Relation(each.subject, "under", each.object) for each in graph.relations))
@@ -147,3 +157,38 @@ def test_the_editor_sees_as_many_as_were_asked_for(make_gallery):
 
 def test_a_setting_that_is_said_twice_is_not_counted(make_gallery):
     assert [*map(str, last_turn(make_gallery(PACKS), "+night, +night").wishes)] == ["night"]
+
+
+def test_what_each_twin_is_to_have_is_met_by_one_node_for_both(make_gallery):
+    world = {"start": scene("girl"), "twins": scene("girl", "dog", "dog"), "pair": scene("dog/2/black", "tree")}
+    turn = last_turn(make_gallery(world), "+dog/2", "each dog black")
+    assert (turn.hit.id, [*map(str, turn.wishes)], turn.hit.missed) == ("pair", ["2 black dogs"], ())
+
+
+def test_each_twin_may_hold_its_own(make_gallery):
+    world = {
+        "start": scene("girl"),
+        "twins": scene("girl", "dog", "dog"),
+        "one": scene("girl", "dog", "dog", "stick", relations=[(1, "holding", 3)]),
+        "each": scene("girl", "dog", "dog", "stick", "stick", relations=[(1, "holding", 3), (2, "holding", 4)]),
+    }
+    turn = last_turn(make_gallery(world), "+dog/2", "each dog holding stick")
+    assert (turn.hit.id, turn.hit.missed) == ("each", ())
+    assert [*map(str, turn.wishes)] == ["2 dogs", "2 dogs holding a stick"]
+
+
+def test_a_new_number_keeps_the_details(make_gallery):
+    world = {
+        "start": scene("girl"),
+        "two": scene("girl", "dog/2/black"),
+        "mixed": scene("girl", "dog/2/black", "dog/white"),
+        "three": scene("dog/3/black", "tree"),
+    }
+    turn = last_turn(make_gallery(world), "+dog/2/black", "three")
+    assert (turn.hit.id, [*map(str, turn.wishes)]) == ("three", ["3 black dogs"])
+
+
+def test_one_that_is_set_apart_ends_the_details_of_the_count(make_gallery):
+    world = PACKS | {"white": scene("girl", "dog/2/white")}
+    turn = last_turn(make_gallery(world), "+dog/2/white", "dog=1, +dog/black")
+    assert (turn.hit.id, turn.hit.missed) == ("one black", ())
