@@ -25,9 +25,10 @@ from scenehop.retrieval.look_bits import LookBits
 from scenehop.retrieval.measures import Rows, union
 from scenehop.retrieval.ranking import Ranking
 
-_SCANNED, _SCANNED_OF_FEW = 1024, 2048  # rows that step 1 keeps of each shard, and of each of up to four
-_LEADERS, _ROWS_A_LEADER = (64, 256), 80  # at least and at most; and between those
-_FIRST, _SAMPLED = 128, 2048  # of the scan's best: those that all get an estimate, and those of which some do
+_SCANNED, _OF_A_SHARD = 10_240, (512, 2048)  # rows that step 1 keeps in all; of each shard, at least and at most
+_OF_THE_SEARCHED = 1024  # rows that it keeps at least, when only some pictures are searched
+_LEADERS, _ROWS_A_LEADER = (64, 256), 40  # at least and at most; and between those
+_FIRST, _SAMPLED = 128, 512  # of the scan's best: those that all get an estimate, and those of which some do
 _MOST_ESTIMATED = 6144
 _SHARED_OUT = 160  # rows from which a second core is worth its overhead
 _DOUBT = 4.5  # standard deviations by which a guess may be wrong; the errors have heavy tails
@@ -58,8 +59,8 @@ class LookShortlist:
 
     def _scanned(self, ranking: Ranking, k: int, among: Rows | None) -> tuple[Rows, NDArray[np.float32]]:
         """The best rows by their bits, and about what each one saves, the most first."""
-        weights, enough = self._layout.weights(ranking).tobytes(), max(_SCANNED, 4 * k)
-        length = max(enough, _SCANNED_OF_FEW * (self._pictures <= 4 * SHARD))
+        weights, enough = self._layout.weights(ranking).tobytes(), max(_OF_THE_SEARCHED, 4 * k)
+        length = max(int(np.clip(_SCANNED * SHARD // self._pictures, *_OF_A_SHARD)), 4 * k)
         if among is None:
             return self._scan(weights, length)
         length = max(length, 2 * enough * min(self._pictures, SHARD) // len(among))
