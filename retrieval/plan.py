@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from scenehop.graph.kernel import Floats, Ints, find_links
 from scenehop.language import lexicon
-from scenehop.language.positions import position
+from scenehop.language.positions import POSITIONS, positions
 from scenehop.retrieval.costs import Costs, SoftCosts
 from scenehop.retrieval.labels import Labels, Row, Vocabulary
 from scenehop.retrieval.weights import Weights
@@ -18,6 +18,8 @@ from scenehop.wish import ANYTHING
 _COLUMNS = 9
 NODE, OTHER_NODE, NAME, OTHER_NAME, PREDICATE, CONVERSE, LEAST, MOST, SHARED = range(_COLUMNS)
 
+_BITS = {position: 1 << n for n, position in enumerate(POSITIONS.values())}
+_RANGES = np.array([position[1:] for position in _BITS], np.float64)
 _NARROWER = 0.9  # in the context. A jeep meets the wish for a car, but a plain car is nearer
 _ENCLOSING = "container or kitchenware or vehicle or furniture or building or setting"
 
@@ -25,7 +27,8 @@ _ENCLOSING = "container or kitchenware or vehicle or furniture or building or se
 class Plan(NamedTuple):
     terms: Ints  # [terms, columns]
     qualities: Ints  # [terms, most attributes, 2] a row of `attributes` and one of `predicates`: either will do
-    positions: Floats  # [terms, most attributes, 4, 2] the ranges of a box that will do as well; NaN for none
+    placings: Ints  # [terms, most attributes] a bit for each of the `positions` that will do as well
+    positions: Floats  # [positions, 4, 2] the ranges of a box
     weights: Floats
     spares: Floats  # [terms, 2] for one term a node: how far one thing, or a crowd, that answers to it is no extra
     wished: int  # the first terms, for which an object's score counts
@@ -74,7 +77,7 @@ def make_plan(weights: Weights, costs: Costs, vocabulary: Vocabulary) -> tuple[P
     qualities = np.full(
         (len(weights.terms), max([1, *(len(t.part.attributes) for t in weights.terms)]), 2), -1, np.int32
     )
-    positions = np.full((*qualities.shape[:2], 4, 2), np.nan)
+    placings = np.zeros(qualities.shape[:2], np.int32)
     for t, (part, _, near) in enumerate(weights.terms):
         term = [-1] * _COLUMNS
         if part.count:
@@ -86,8 +89,8 @@ def make_plan(weights: Weights, costs: Costs, vocabulary: Vocabulary) -> tuple[P
         for place, label in enumerate(part.attributes):
             qualities[t, place, 0] = attributes.row(vocabulary.attributes, label, near)
             qualities[t, place, 1] = predicates.row(vocabulary.verbs, label, 0.0)
-            if t < weights.wished and isinstance(costs, SoftCosts) and (asked := position(label)):
-                positions[t, place] = asked[1:]
+            if t < weights.wished and isinstance(costs, SoftCosts):
+                placings[t, place] = sum(_BITS[each] for each in {*positions(label)})
         if part.predicate:
             term[OTHER_NAME] = names.row(vocabulary.names, part.other, near)
             term[PREDICATE] = predicates.row(vocabulary.predicates, part.predicate, near)
@@ -108,7 +111,8 @@ def make_plan(weights: Weights, costs: Costs, vocabulary: Vocabulary) -> tuple[P
     plan = Plan(
         terms=table,
         qualities=qualities,
-        positions=positions,
+        placings=placings,
+        positions=_RANGES,
         weights=np.array([term.weight for term in weights.terms], np.float64),
         spares=_spares(weights),
         wished=weights.wished,

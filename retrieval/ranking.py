@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from scenehop.gallery.store import Store
 from scenehop.graph.kernel import Floats, Ints
-from scenehop.language.positions import position
+from scenehop.language.positions import positions
 from scenehop.retrieval import staying, verdict
 from scenehop.retrieval.beliefs import Beliefs
 from scenehop.retrieval.costs import WILDCARD, Costs, SoftCosts
@@ -20,7 +20,7 @@ from scenehop.retrieval.measures import Measures, Rows, products
 from scenehop.retrieval.plan import make_plan
 from scenehop.retrieval.qualities import Qualities
 from scenehop.retrieval.query import Query
-from scenehop.retrieval.rerank import Candidates, Pictures, rerank
+from scenehop.retrieval.rerank import Candidates, Pictures, placed, rerank
 from scenehop.retrieval.weights import Term, Weights, plain_weights, soft_weights
 from scenehop.retrieval.wording import Wording
 from scenehop.wish import ANYTHING, Kind, Wish
@@ -88,6 +88,11 @@ class Ranking:
     def estimates(self, rows: Rows) -> Floats:
         """A close lower bound on each row's distance."""
         return rerank(self._plan, self._pictures, self.candidates(rows), len(rows), True)[0]
+
+    def placed(self) -> Rows:
+        """The first few rows that have a thing where a wish asks for it, of which a shortlist knows nothing."""
+        objects = placed(self._plan, self._pictures, _PIECE)
+        return np.searchsorted(self._store.packed.object_starts, objects, side="right") - 1
 
     def chances(self, ranked: Ranked) -> Floats:
         """The probability [rows, wishes] that each ranked picture meets each of the query's wishes."""
@@ -176,7 +181,8 @@ class Ranking:
             return False
         words = self._vocabulary
         labels = [(words.names, wish.name), (words.names, wish.other), (words.predicates, wish.predicate)]
-        labels += [(words.attributes, label) for label in wish.attributes if not position(label)]
+        has_boxes = np.isfinite(self._store.boxes[:_PIECE]).any()
+        labels += [(words.attributes, label) for label in wish.attributes if not (has_boxes and positions(label))]
         return not self._beliefs.reads_text or all(
             (kind.credits(each, 1.0) == 1).any() for kind, each in labels if each
         )

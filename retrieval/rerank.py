@@ -109,7 +109,7 @@ def _fit(plan: Plan, pictures: Pictures, first: int, m: int, relations: Ints, fi
         for q in range(plan.qualities.shape[1]):
             for j in range(m if plan.qualities[t, q, 0] >= 0 else 0):
                 if fits[t, j] > 0:
-                    best = np.float32(_stands(plan.positions, t, q, pictures.boxes, first + j))
+                    best = np.float32(_stands(plan, plan.placings[t, q], pictures.boxes, first + j))
                     for at in range(graphs.attribute_starts[first + j], graphs.attribute_starts[first + j + 1]):
                         best = max(best, plan.attributes[plan.qualities[t, q, 0], graphs.attributes[at]])
                     for r in range(len(relations) if best < 1 else 0):
@@ -118,15 +118,31 @@ def _fit(plan: Plan, pictures: Pictures, first: int, m: int, relations: Ints, fi
                     fits[t, j] = np.float32(fits[t, j]) * best
 
 
+@compiled
+def placed(plan: Plan, pictures: Pictures, most: int) -> NDArray[np.int64]:
+    """Up to `most` objects for each position that is asked for, which have its term's name and stand there."""
+    names, found, count = pictures.graphs.names, np.empty(most * np.count_nonzero(plan.placings), np.int64), 0
+    for (t, _), placing in np.ndenumerate(plan.placings):
+        enough = count + most
+        for item in range(len(names) if placing else 0):
+            if plan.names[plan.terms[t, NAME], names[item]] == 1 and _stands(plan, placing, pictures.boxes, item):
+                found[count], count = item, count + 1
+                if count == enough:
+                    break
+    return found[:count]
+
+
 @inlined
-def _stands(positions: Floats, t: int, q: int, boxes: Floats, item: int) -> bool:
-    """Whether an object's box is where attribute q of term t asks for it."""
-    if math.isnan(positions[t, q, 0, 0]):
-        return False
-    left, top, right, bottom = boxes[item, 0], boxes[item, 1], boxes[item, 2], boxes[item, 3]
-    measures, stands = ((left + right) / 2, (top + bottom) / 2, bottom, (right - left) * (bottom - top)), True
-    for n in range(len(measures)):
-        stands &= positions[t, q, n, 0] <= measures[n] <= positions[t, q, n, 1]
+def _stands(plan: Plan, placing: int, boxes: Floats, item: int) -> bool:
+    """Whether an object's box is in any of the positions whose bits are set."""
+    stands = False
+    for at in range(len(plan.positions) if placing else 0):
+        left, top, right, bottom = boxes[item, 0], boxes[item, 1], boxes[item, 2], boxes[item, 3]
+        measures = (left + right) / 2, (top + bottom) / 2, bottom, (right - left) * (bottom - top)
+        fits = placing >> at & 1 == 1
+        for n in range(len(measures)):
+            fits &= plan.positions[at, n, 0] <= measures[n] <= plan.positions[at, n, 1]
+        stands |= fits
     return stands
 
 

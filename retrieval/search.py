@@ -178,7 +178,7 @@ class Searcher:
         if len(store) <= max(_SMALL, 8 * k):
             return np.arange(len(store))
         shown = [store.row(id) for id in (query.look, *query.earlier) if isinstance(id, str) and id in store]
-        besides = np.array([*shown, *self.qualities.rare(query)], np.int64)
+        besides = np.array([*shown, *self.qualities.rare(query), *ranking.placed()], np.int64)
         return union(_within(besides, among), *self._shortlisted(ranking, k, among))
 
     def _shortlisted(self, ranking: Ranking, k: int, among: Rows | None) -> Iterator[Rows]:

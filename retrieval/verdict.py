@@ -6,7 +6,7 @@ from typing import NamedTuple
 from scipy.special import expit, logit
 
 from scenehop.language import lexicon
-from scenehop.language.positions import position
+from scenehop.language.positions import positions
 from scenehop.wish import Wish
 
 # benchmarks/photo_weights.py --verdicts measures what these give.
@@ -60,4 +60,4 @@ def chance(wish: Wish, evidence: Evidence) -> float:
 def _shows_in_an_embedding(detail: Wish) -> bool:
     """An embedding cannot count, tell left from right, or tell "a dog chasing a man" from "a man chasing a dog"."""
     alive = [lexicon.is_a(name, "person or animal") for name in (detail.name, detail.other)]
-    return not (detail.count or all(alive) or any(map(position, detail.attributes)))
+    return not (detail.count or all(alive) or any(map(positions, detail.attributes)))

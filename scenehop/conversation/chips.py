@@ -35,15 +35,17 @@ def chips(wishes: Sequence[Wish]) -> tuple[Wish, ...]:
 
 def _counted(count: Wish, wishes: Sequence[Wish], home: Mapping[Wish | int, object]) -> Wish | int | None:
     """The relation or the thing whose chip a count can join. "2 black dogs" would be wrong if one must be black."""
-    if relation := next((each for each in wishes if each in home and link(each) == link(count)), None):
-        return relation
     alike = [each for each in wishes if (each.name, each.count) == (count.name, count.count)]
+    of_all = {label for each in alike for label in each.attributes}
+    if relation := next((each for each in wishes if each in home and link(each) == link(count)), None):
+        own = (relation.objects[count.passive],)
+        return relation if all(of_all.issuperset(each.attributes) for each in wishes if each.objects == own) else None
     ids = dict.fromkeys(wish.objects[0] for wish in wishes if wish.objects and wish.name == count.name)
     for id in ids:
         labels = {label for wish in wishes if wish.objects == (id,) for label in wish.attributes}
         beside = (each for each in wishes if id in each.objects and home.get(each) == home.get(id, id))
         links = {link(each) for each in beside if each.turn != count.turn and each.predicate not in VAGUE}
-        is_of_all = {*count.attributes} <= labels <= {label for each in alike for label in each.attributes}
+        is_of_all = {*count.attributes} <= labels <= of_all
         is_one = len(ids) == 1 and count.count is not None and count.count[0] <= 1
         if is_one or (is_of_all and links <= {*map(link, alike)}):
             return id

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 from scenehop.graph import Attribute, Diff, Graph, Object, Part
 from scenehop.graph.model import ends
@@ -40,8 +41,23 @@ def completed(new: Sequence[Wish], standing: Sequence[Wish], changes: Diff, grap
         if (count := renewed.get(_name(old.name))) is None:
             new = _said_of_all(plain(old), new, standing, graph)
         elif has_details(old) and _is_of_several(count) and not has_details(count) and _name(old.name) not in added:
-            new.append(replace(old, count=count.count, turn=count.turn))
+            described = {
+                wish.objects for wish in standing if wish.name == old.name and wish.objects and wish.attributes
+            }
+            new += [replace(old, count=count.count, turn=count.turn)] * (len(described) < 2)
     return new
+
+
+def of_the_rest(before: Sequence[Wish], now: Sequence[Wish], graph: Graph) -> list[Wish]:
+    """The attributes of earlier counts that went with one of their things, asked of another that still has them."""
+    held = {(_name(wish.name), label) for wish in now for label in wish.attributes}
+    rest = []
+    for old in filter(_is_of_several, before):
+        for label in (each for each in old.attributes if (_name(old.name), each) not in held):
+            others = (item for item in graph.objects if lexicon.is_a(item.name, old.name))
+            having = (item for item in others if any(lexicon.attributes().is_a(own, label) for own in item.attributes))
+            rest += [Wish.attribute(old.name, label, item.id, old.turn) for item in islice(having, 1)]
+    return rest
 
 
 def _said_of_all(count: Wish, new: list[Wish], standing: Sequence[Wish], graph: Graph) -> list[Wish]:
@@ -60,6 +76,8 @@ def _said_of_all(count: Wish, new: list[Wish], standing: Sequence[Wish], graph: 
             one = wishes[max(wishes, key=known.__contains__)]
             surplus = {id for wish in wishes.values() for id in wish.objects} - {*one.objects} - known
             own = {each.objects[0] for each in new if each.attributes and each not in wishes.values() and each.objects}
+            if not own.isdisjoint(surplus - wishes.keys()):  # "each in a red hat": a count cannot say what colour
+                continue
             new = [each for each in new if (surplus - own).isdisjoint(each.objects)] + [whole]
     return new
 

@@ -22,7 +22,7 @@ from scenehop.graph import Graph, Object
 from scenehop.language import lexicon
 from scenehop.retrieval.rerank import TIE
 from scenehop.retrieval.search import Hit, searcher_of
-from scenehop.wish import Wish
+from scenehop.wish import Kind, Wish
 
 _NOT_UNDERSTOOD = "That was not understood, so nothing was changed. Scenehop reads English."
 _BY_WORDS_ALONE = "That was not read as English, so it was searched by its words alone."
@@ -211,6 +211,8 @@ class Session:
         if wish not in screen.wishes and not all(part in parts for part in wish.parts):
             raise ScenehopError(f"There is no standing wish for {wish}.")
         dropped = wish.parts if wish in screen.wishes else [parts[part] for part in wish.parts]
+        counted = {each.name for each in screen.wanted.wishes if each.kind is Kind.COUNT and each not in dropped}
+        dropped = [each for each in dropped if not (each.objects and each.is_about_a_thing and each.name in counted)]
         turn = meaning.dropping(f"(never mind {wish})", screen, dropped)
         return self._add(self._settle(turn, k) if screen.chosen else self._answer(turn, k))
 

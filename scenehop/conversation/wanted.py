@@ -56,7 +56,10 @@ class Wanted:
         tied = replace(self, wishes=tuple(filter(None, older))).tied_to(ids)
         new = counts.completed(new, tied.wishes, changes, graph)
         standing = [_yielded(old, new) for old in tied.wishes if not any(overrides(wish, old) for wish in new)]
-        wishes = tuple(dict.fromkeys([*counts.updated(standing, self.wishes), *new]))[-MOST_WISHES:]
+        standing = [*counts.updated(standing, self.wishes)]
+        rest = counts.of_the_rest(self.wishes, [*standing, *new], graph)
+        standing += [old for old in rest if not any(overrides(wish, old) for wish in new)]
+        wishes = tuple(dict.fromkeys([*standing, *new]))[-MOST_WISHES:]
         said = standing_words.left(self.words, wishes, revised=leans) + standing_words.of_request(words, new, turn)
         held = [id for wish in wishes for id, name in things(wish) if not setting_kind(name)]
         subject = tied.subject if tied.subject in held else None if leans else next(iter(held), None)
@@ -135,8 +138,8 @@ def _after(wish: Wish, changes: Diff, graph: Graph) -> Wish | None:
             return None
     if wish.count and not wish.predicate:  # a thing that the edit has made ends an absence or a count of its kind
         made = {part.id for part in changes.new if isinstance(part, Object)}
-        labels = (part for part in changes.new if isinstance(part, Attribute) and not lexicon.quantity(part.label))
-        made |= {part.object for part in labels if wish.attributes}
+        labels = (part for part in changes.new if isinstance(part, Attribute))
+        made |= {part.object for part in labels if any(_says(part.label, each) for each in wish.attributes)}
         if wish.count[1] < UNLIMITED and any(item.id in made and answers_to(item, wish) for item in graph.objects):
             return None
     replaced = {old.id: new for old, new in changes.replaced if isinstance(old, Object) and isinstance(new, Object)}

@@ -18,7 +18,7 @@ class Position(NamedTuple):
     area: Range = _ANY
 
 
-_POSITIONS = {
+POSITIONS = {
     "left": Position("on the left", x=(0, 0.4)),
     "right": Position("on the right", x=(0.6, 1)),
     "center": Position("in the middle", x=(0.4, 0.6), y=(0.2, 0.8)),
@@ -30,5 +30,7 @@ _POSITIONS = {
 }
 
 
-def position(label: str) -> Position | None:
-    return _POSITIONS.get(lexicon.attributes().canonical(label))
+def positions(label: str) -> list[Position]:
+    """The positions of which a label asks for any one. It has none unless each of its alternatives is one."""
+    found = [POSITIONS.get(lexicon.attributes().canonical(each)) for each in lexicon.alternatives(label)]
+    return [] if None in found else [*filter(None, found)]

@@ -55,3 +55,16 @@ def test_without_a_box_only_a_label_says_where_a_thing_is(make_gallery):
 def test_the_shipped_editor_asks_for_a_position(gallery):
     session = Session(gallery)
     assert [session.ask(each).hit.id for each in ("a dog on the right", "put it in the background")] == ["right", "far"]
+
+
+def test_either_of_two_positions_will_do(gallery):
+    turn = Session(gallery, None, scripted).ask("+dog/left or right")
+    assert {hit.id for hit in turn.hits if not hit.missed} == {"left", "right"}
+    assert [*map(str, turn.wishes)] == ["a dog on the left or on the right"]
+
+
+def test_a_rare_position_is_found_behind_a_shortlist(make_gallery):
+    world = {str(n): Graph((Object(0, "dog", (), BOXES["right"]),)) for n in range(20_000)}
+    world["10000"] = Graph((Object(0, "dog", (), BOXES["left"]), CAT))
+    turn = Session(make_gallery(world), None, scripted).ask("+dog/left")
+    assert (turn.hit.id, turn.message) == ("10000", "")

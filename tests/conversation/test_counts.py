@@ -33,7 +33,9 @@ def editor(graph, request):
         _, name, *said = request.split()
         ids, new = [each.id for each in graph.objects if each.name == name], max(graph.by_id()) + 1
         if len(said) == 1:
-            return Edit(Graph([replace(o, attributes=(*said,)) if o.id in ids else o for o in graph.objects]))
+            return Edit(
+                Graph([replace(o, attributes=(*o.attributes, *said)) if o.id in ids else o for o in graph.objects])
+            )
         return Edit(Graph((*graph.objects, Object(new, said[1])), [Relation(id, said[0], new) for id in ids]))
     if request == "three":
         return Edit(scene("girl", "dog/3/black"))
@@ -192,3 +194,41 @@ def test_one_that_is_set_apart_ends_the_details_of_the_count(make_gallery):
     world = PACKS | {"white": scene("girl", "dog/2/white")}
     turn = last_turn(make_gallery(world), "+dog/2/white", "dog=1, +dog/black")
     assert (turn.hit.id, turn.hit.missed) == ("one black", ())
+
+
+LITTER = {
+    "start": scene("girl"),
+    "twins": scene("girl", "dog", "dog"),
+    "black": scene("girl", "dog/black", "dog/black"),
+    "white": scene("girl", "dog/white", "dog/white"),
+    "one of each": scene("girl", "dog/black", "dog/white"),
+    "one black, sitting": scene("girl", "dog/black/sitting", "dog/white/sitting"),
+    "black, sitting": scene("girl", "dog/black/sitting", "dog/black/sitting", "tree", "bush"),
+}
+
+
+def test_a_second_detail_of_them_all_keeps_the_first(make_gallery):
+    turn = last_turn(make_gallery(LITTER), "+dog/2", "each dog black", "each dog sitting")
+    assert (turn.hit.id, [*map(str, turn.wishes)]) == ("black, sitting", ["2 black sitting dogs"])
+
+
+def test_when_one_of_them_changes_the_other_keeps_its_detail(make_gallery):
+    turn = last_turn(make_gallery(LITTER), "+dog/2", "each dog black", "dog=white")
+    assert (turn.hit.id, sorted(map(str, turn.wishes))) == ("one of each", ["2 dogs", "a black dog", "a white dog"])
+
+
+def test_a_new_number_is_not_given_to_each_of_two_sorts(make_gallery):
+    turn = last_turn(make_gallery(WORLD), "+car/2/red, +car/2/blue", "car=3")
+    assert not {"3 blue cars", "3 red cars"} & {*map(str, turn.wishes)}
+
+
+def test_a_count_stands_when_the_chip_of_one_of_its_things_is_dropped(make_gallery):
+    session = Session(make_gallery(LITTER), "start", scripted)
+    session.ask("+dog/2")
+    black = next(wish for wish in session.ask("dog=black").wishes if wish.attributes)
+    assert [*map(str, session.drop(black).wishes)] == ["2 dogs"]
+
+
+def test_a_counted_relation_does_not_take_on_the_colour_of_one(make_gallery):
+    turn = last_turn(make_gallery(LITTER), "+dog/2", "dog=black", "each dog holding stick")
+    assert not any(str(wish).startswith("2 black") for wish in turn.wishes)
