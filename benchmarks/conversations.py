@@ -5,8 +5,9 @@
 A line of CASES has a `kind`, a few `pictures`, of which "start" is on screen first, and `turns`, each with a `request`
 and the `right` picture. A picture is written "boy[smiling] holding teddy_bear[red,small]; dog#1; dog#2; park".
 
-The default, conversations.jsonl, is model-written and model-labelled. It is held out: do not train on it, and do not
-mend what --wrong shows for it, or its score no longer stands for new conversations.
+The default, conversations.jsonl, has indirect wording, and follow_ups.jsonl has descriptions with short follow-ups.
+Both are model-written, model-labelled and held out: do not train on them, and do not mend what --wrong shows for them,
+or their scores no longer stand for new conversations.
 """
 
 import argparse

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scenehop.gallery.store import Store
 from scenehop.language import lexicon
 from scenehop.language.spelling import respell
+from scenehop.language.words import is_verb
 
 Row = NDArray[np.float32]
 
@@ -98,8 +99,9 @@ class Vocabulary:
         self.names = Labels(store.names, lexicon.names(), packed.names, pictures, _settled_names(store))
         self.attributes = Labels(store.attributes, lexicon.attributes(), packed.attributes, pictures)
         self.predicates = Labels(store.predicates, lexicon.predicates(), predicates, pictures)
-        # A dog that is "sitting on" a sofa is "sitting".
-        verbs = [label.partition(" ")[0] for label in store.predicates]
+        # A dog that is "sitting on" a sofa is "sitting", but a lamp that is "on" a desk is not switched on.
+        firsts = (label.partition(" ")[0] for label in store.predicates)
+        verbs = [word if word.endswith(("ing", "ed")) or is_verb(word) else "" for word in firsts]
         self.verbs = Labels(verbs, lexicon.attributes(), predicates[:0], pictures)
         self.name_rarities = np.array([self.names.rarity(name) for name in store.names], np.float32)
         self.counts = np.array([lexicon.count(label) for label in store.attributes], np.int32)

@@ -15,6 +15,8 @@ UNLIMITED = 1_000_000
 NONE = (0, 0)
 ANYTHING = ""  # as a name, matches every object
 
+_PREDICATIVE = {"asleep", "awake", "alone", "alight", "ablaze", "afloat", "ajar"}  # which never stand before a noun
+
 Look = tuple[float, ...] | str  # an embedding, or the id of the picture whose embedding it is
 
 
@@ -142,7 +144,9 @@ class Wish:
     @property
     def _link(self) -> str:
         """The predicate as it reads between two things."""
-        return "with" if self.predicate == "has" else self.predicate
+        whole = lexicon.predicates().canonical(self.predicate)  # "holding hands with" for "holding hands"
+        is_cut_short = whole in (f"{self.predicate} with", f"{self.predicate} of")
+        return "with" if self.predicate == "has" else whole if is_cut_short else self.predicate
 
     def _described(self, name: str, id: int) -> str:
         """One thing of a description, with its attributes and its count."""
@@ -166,7 +170,7 @@ def _is_a_doing(label: str) -> bool:
     """Whether an attribute is a verb with more to it: "looking up", but not "spring green" or "living room"."""
     verb, *rest = label.split(" ")
     if not (rest and verb.endswith("ing")) or rest[0] in ("or", "and"):
-        return False
+        return label in _PREDICATIVE
     return kind_of(rest[-1]) != "colour" and not lexicon.names().knows(label)
 
 

@@ -13,14 +13,14 @@ import numpy as np
 import torch
 
 from scenehop.editor.edit import MAX_REQUEST, Earlier, Edit
-from scenehop.editor.ise import crowds, members, weights
+from scenehop.editor.ise import crowds, weights
 from scenehop.editor.ise.decoding import CLOSE, Expansion, copying_odds, expand
 from scenehop.editor.ise.encoder import Layer, Tokens, stack
 from scenehop.editor.ise.extended import Kind, collapse, followed_by, with_absent_things_deleted
 from scenehop.editor.ise.model import Ise, Memory, any_length
 from scenehop.editor.ise.reading import MAX_WORDS, Reader, Reading, clean
 from scenehop.editor.ise.single import SingleDecoder
-from scenehop.graph import Graph, Relation, diff
+from scenehop.graph import Graph, Object, Relation, diff
 from scenehop.graph.model import ends
 from scenehop.language.words import WORD, stems
 from scenehop.models import pretrained
@@ -29,6 +29,7 @@ BATCH_TOKENS = {"cpu": 2_000, "cuda": 100_000}
 
 
 UNSURE = 0.2  # the confidence below which a reading is wrong far more often than right
+_LEANING = 1.5  # the log odds from which a request refers to the picture; most of those in training do
 _DECISIVE = "absent", "acts", "taken_back"  # with the graph, what makes two readings search for something else
 _BREAKS = ".!?;", ","  # where a long request is best divided
 
@@ -77,14 +78,16 @@ class IseEditor:
             with torch.inference_mode(), any_length(self.device):
                 memory = self.encode([readings[n] for n in rows])
                 odds = torch.tensor(self._odds([readings[n] for n in rows]), device=self.device)
-                firsts, marks = expand(self.model, memory, odds), (self.model.marks(memory) > 0).tolist()
+                firsts, marks = expand(self.model, memory, odds), self.model.marks(memory).tolist()
                 forks = {row: each.fork for row, each in enumerate(firsts) if each.fork}
                 memory, odds = Memory(*(each[list(forks)] for each in memory)), odds[list(forks)]
                 others = expand(self.model, memory, odds, [*forks.values()]) if forks else []
             seconds = dict(zip(forks, others, strict=True))
             for row, n in enumerate(rows):
                 edits[n] = self._answer(readings[n], marks[row], firsts[row], seconds.get(row))
-        return [self(*each) if _is_read_again(edits[n], *each) else edits[n] for n, each in enumerate(asked)]
+        return [
+            self(*each) if crowds.may_have_lost_count(each[0], edits[n]) else edits[n] for n, each in enumerate(asked)
+        ]
 
     def read(self, graph: Graph, request: str, earlier: Earlier | None = None) -> Reading:
         return self.reader.read(graph, request, earlier if self.follows_conversation else None)
@@ -100,7 +103,10 @@ class IseEditor:
             edit = collapse(reading.graph, [*crowds.followers(reading, nodes), *nodes], confidence)
             related = {id for node in nodes if node.kind == Kind.RELATION for id in (*ends(node.edges[0]), node.other)}
             related |= {id for part in edit.kept if isinstance(part, Relation) for id in ends(part)}
-            return replace(edit, inferred=(*edit.inferred, *(each for each in reading.unnamed() if each.id in related)))
+            unnamed, new = reading.unnamed(), (node.edges[0] for node in nodes if node.kind == Kind.OBJECT)
+            copies = (each for each in new if isinstance(each, Object) and each.name in {o.name for o in unnamed})
+            inferred = *edit.inferred, *(each for each in unnamed if each.id in related), *copies
+            return replace(edit, inferred=tuple(dict.fromkeys(inferred)))
         from scenehop.graph.distance import align
 
         rebuilt = collapse(Graph(), nodes, confidence)  # whose objects must still be given the ids of the source's
@@ -120,12 +126,6 @@ class IseEditor:
             return self._one(reading)
 
         edit = beside(graph)
-        if earlier and (few := members.in_question(graph, earlier, edit)):
-            other = members.singled_out(
-                graph, earlier, few, first_free, lambda g, e: self._one(self.read(g, request, e))
-            )
-            if other and other.confidence > edit.confidence:
-                return other
         return beside(crowds.thinned(graph)) if crowds.may_have_lost_count(graph, edit) else edit
 
     def _one(self, reading: Reading) -> Edit:
@@ -133,7 +133,7 @@ class IseEditor:
             memory = self.encode([reading])
             arrays = memory.vectors[0], self.model.attended(memory.vectors)[:, 0], memory.sorts[0]
             vectors, attended, sorts = (each.cpu().numpy() for each in arrays)
-            marks = (self.model.marks(memory)[0] > 0).tolist()
+            marks = self.model.marks(memory)[0].tolist()
         expansions = self._decoder.expand(reading.tokens, vectors, attended, sorts, self._odds([reading])[0])
         return self._answer(reading, marks, *expansions)
 
@@ -142,11 +142,11 @@ class IseEditor:
         length = max(len(each.tokens) for each in readings)
         return np.stack([copying_odds(each, length) for each in readings]) * self.follows_conversation
 
-    def _answer(self, reading: Reading, marks: list[bool], first: Expansion, second: Expansion | None = None) -> Edit:
+    def _answer(self, reading: Reading, marks: list[float], first: Expansion, second: Expansion | None = None) -> Edit:
         edits = (self.edit(reading, each.steps, each.confidence) for each in (first, second) if each)
         edit = reduce(_better, edits)
-        words = reading.marked(marks)
-        said: dict[str, Any] = {"words": words if stems(words) else "", "leans": marks[0]}
+        words = reading.marked([each > 0 for each in marks])
+        said: dict[str, Any] = {"words": words if stems(words) else "", "leans": marks[0] > _LEANING}
         said = said if self.follows_conversation else {"ruled_out": None}
         others = tuple(replace(each, **said) for each in edit.alternatives)
         unsure = edit.confidence < UNSURE
@@ -154,10 +154,6 @@ class IseEditor:
             unnamed = {item.id for item in reading.unnamed()}
             edit = replace(edit, kept=tuple(part for part in edit.kept if unnamed.isdisjoint(ends(part))))
         return replace(edit, alternatives=others, unsure=unsure, **said)
-
-
-def _is_read_again(edit: Edit, graph: Graph, _request: str, earlier: Earlier | None = None) -> bool:
-    return crowds.may_have_lost_count(graph, edit) or bool(members.in_question(graph, earlier, edit))
 
 
 def _pieces(request: str) -> list[str]:

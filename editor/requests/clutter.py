@@ -48,11 +48,12 @@ def clutter(draft: Draft, dice: Dice) -> None:
 
 
 def _shuffle(draft: Draft, dice: Dice) -> None:
-    """Twins keep their order among themselves, as the first is the one meant when nothing says which."""
+    """Twins keep their order, as the first is the one meant when nothing says which. So does what was asked for."""
     waiting = defaultdict(list)
     for thing in draft.things:
-        waiting[thing.name].append(thing)
-    draft.things = [waiting[each.name].pop(0) for each in dice.rng.sample(draft.things, len(draft.things))]
+        waiting[thing.stars or thing.name].append(thing)
+    shuffled = dice.rng.sample(draft.things, len(draft.things))
+    draft.things = [waiting[each.stars or each.name].pop(0) for each in shuffled]
 
 
 def _bystanders(draft: Draft, barred: set[str], dice: Dice) -> list[Thing]:

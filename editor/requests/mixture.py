@@ -7,14 +7,14 @@ from functools import cached_property
 from itertools import accumulate
 
 from scenehop.editor.cases import Case
-from scenehop.editor.requests import history, reference, wording
+from scenehop.editor.requests import history, reference, sequels, wording
 from scenehop.editor.requests.captions import framed, unlabelled
 from scenehop.editor.requests.clutter import clutter
 from scenehop.editor.requests.dice import Dice
 from scenehop.editor.requests.draft import Draft
 from scenehop.editor.requests.templates import Templates
 
-SHARES = {"labelled": 0.28, "captions": 0.05, "plain captions": 0.04, "templates": 0.63}
+SHARES = {"labelled": 0.26, "captions": 0.1, "plain captions": 0.04, "templates": 0.6}
 REFERENCES = {reference.multiply: 0.2, reference.single_out: 0.12, reference.lose: 0.16, reference.paraphrase: 0.15}
 
 
@@ -60,9 +60,13 @@ class Mixture:
         elif source == "labelled":
             draft = dice.rng.choices(self.labelled, cum_weights=self._lengths)[0].copy()
         elif source == "captions":
-            draft = framed(dice.rng.choice(self.captions).copy(), dice)
+            draft = dice.rng.choice(self.captions).copy()
         else:
             return unlabelled(self.plain_captions, dice)
+        if draft.kind == "start" and dice.chance(0.6 if source == "captions" else 0.2):
+            sequels.halve(draft, self.captions, dice)
+        if draft.kind == "start" and source == "captions":
+            draft = framed(draft, dice)
         if draft.converses and draft.kind == "written" and not draft.rests_on_words and dice.chance(0.6):
             wording.rename(draft, dice)
             wording.recolour(draft, dice)

@@ -76,12 +76,12 @@ class Phrasebook:
         elif kind in ("place", "air") and subject and replaces:
             change = f"{subject}>{label}"
         subject, other = (draw(_ANY[each]) if each in _ANY else each for each in (subject, other))
-        he, him, his = _pronouns(subject, rng)
+        he, him, his = pronouns(subject, rng)
         wording = wording.replace("POSS", his).replace("SELF", f"{him}self").replace("%", f"the {subject}")
         return "~".join((wording, label, subject, change, other, he))
 
 
-def _pronouns(name: str, rng: random.Random) -> tuple[str, str, str]:
+def pronouns(name: str, rng: random.Random) -> tuple[str, str, str]:
     if not lexicon.is_a(name, "person"):
         return "it", "it", "its"
     is_female = lexicon.is_a(name, "female") or (not lexicon.is_a(name, "male") and rng.random() < 0.5)

@@ -49,6 +49,8 @@ class NewWishes:
         made = [(part, wish) for part in (*self.changes.new, *_few(self._edit.kept)) for wish in self._wanted(part)]
         stated = [(part, wish) for part, wish in made if part not in self._edit.inferred]
         wanted = [wish if self._is_split(part) else counts.detailed(wish, part, stated) for part, wish in made]
+        vague = {wish.objects[1]: id for wish in wanted if (id := self._already(wish)) is not None}
+        wanted = [replace(wish, objects=tuple(vague.get(id, id) for id in wish.objects)) for wish in wanted]
         doing = {(wish.objects[:1], wish.predicate.partition(" ")[0]) for wish in wanted if wish.kind is Kind.RELATION}
         wanted = [wish for wish in wanted if (wish.objects, *wish.attributes) not in doing]  # "walking a dog" says both
         settings = {wish.name for wish in wanted if wish.is_about_a_thing and setting_kind(wish.name)}
@@ -60,6 +62,14 @@ class NewWishes:
         unwanted = dict.fromkeys(each for each in self._unwanted() if not any(rules_out(each, w) for w in wanted))
         unwanted = {each: None for each in unwanted if not any(rules_out(other, each) for other in unwanted)}
         return [*dict.fromkeys(wanted), *unwanted]
+
+    def _already(self, wish: Wish) -> int | None:
+        """The object that a new "something" stands for: the racket, if a boy who holds one is to hold something."""
+        if wish.kind is not Kind.RELATION or wish.other != lexicon.THING or wish.objects[1] not in self._new:
+            return None
+        own = (each for each in self._edit.graph.relations if each.subject == wish.objects[0])
+        held = (each.object for each in own if lexicon.predicates().is_a(each.predicate, wish.predicate))
+        return next((id for id in held if id not in self._new), None)
 
     def _word(self, id: int) -> str:
         """The user's word for an object: whoever asks for "more cars" beside a taxi has not asked for taxis."""
@@ -145,21 +155,26 @@ class NewWishes:
             phrases = (each for phrase in edit.ruled_out for each in _named(phrase, gone))
             absences = [self._of_phrase(phrase, gone) for phrase in phrases]
         if edit.ruled_out == () and edit.kept and not (self.changes.new or edit.taken_back):  # "only the dog"
-            lost = (item for item in gone if not setting_kind(item.name) and not how_many(edit.graph, item.name))
-            absences = [Wish.absence(item.name) for item in lost]
+            lost = (name for name in map(self._kin, gone) if not (setting_kind(name) or how_many(edit.graph, name)))
+            absences = [*map(Wish.absence, lost)]
         absences += [self._of_phrase(phrase, []) for phrase in edit.absent if phrase != lexicon.THING]
         recast = [item.name for item in gone if item.id in self._after and _is_a_role(self._after[item.id].name, item)]
         absences = [each for each in absences if not any(is_a(name, each.name) for name in recast)]
         yield from (each for each in absences if edit.ruled_out is not None or not holds(edit.graph, each))
-        removed = dict.fromkeys(each.name for each in gone if each.id not in self._after)
+        removed = dict.fromkeys(self._kin(each) for each in gone if each.id not in self._after)
         new = (part for part in self.changes.new if isinstance(part, Attribute) and part not in edit.inferred)
-        totalled = {self._after[part.object].name for part in new if lexicon.quantity(part.label)}
+        totalled = {self._kin(self._after[part.object]) for part in new if lexicon.quantity(part.label)}
         for name in (each for each in removed if each not in totalled):  # of twins, some went: "one of the dogs"
             left, named = how_many(edit.graph, name), any(is_a(name, each.name) for each in absences if each.attributes)
             wholly = edit.ruled_out is not None and any(is_a(name, each.name) for each in absences)
             if left and not named and not wholly and not any(is_a(self._after[id].name, name) for id in self._new):
                 yield Wish.counted(name, left, left)
         yield from self._of_removed_details()
+
+    def _kin(self, item: Object) -> str:
+        """The user's word for an object and for others that stay, such as "car" for a taxi. Else it is its name."""
+        words = (word for word in self._called.values() if is_a(item.name, word) and how_many(self._edit.graph, word))
+        return next(words, item.name)
 
     def _of_removed(self, item: Object) -> Wish:
         """For an editor that does not say what it ruled out: the thing, by what tells it from the twins that stay."""

@@ -458,3 +458,10 @@ def test_redo_returns_to_what_was_undone_until_something_else_changes(talk):
     assert say(**undo).hit.id == "blue"
     say("-dog")
     assert "nothing to redo" in say(**redo).message
+
+
+def test_a_description_that_starts_afresh_forgets_the_opening_picture(talk):
+    session, say = talk()
+    say("+cat/black, +lamp", leans=False)
+    assert session.screen.picture == "cat, lamp"
+    assert {item.name for item in say("+kite").query.graph.objects} == {"cat", "lamp", "kite"}

@@ -136,3 +136,33 @@ def test_an_unsure_reading_asks_only_for_what_the_request_names(monkeypatch):
 def test_a_split_count_replaces_the_count_and_the_colour_the_colour(talk):
     replaced = talk("two dogs", "one black and one white").diff.replaced
     assert {(old.label, new.label) for old, new in replaced} == {("2", "1"), ("brown", "black")}
+
+
+@pytest.mark.parametrize(
+    ("requests", "wishes"),
+    [
+        (["a man fishing", "from a boat"], {"a fishing man", "a man from a boat"}),
+        (["a child on a swing", "pushed by her mother"], {"a child on a swing", "a mother pushing a child"}),
+        (["a girl and a boy", "holding hands"], {"a girl holding hands with a boy"}),
+        (["a dog", "it is asleep"], {"a dog asleep"}),
+    ],
+)
+def test_a_fragment_goes_on_from_the_description(make_gallery, requests, wishes):
+    session = Session(make_gallery({"only": scene("tree")}))
+    assert {*map(str, [session.ask(each) for each in requests][-1].wishes)} == wishes
+
+
+def test_one_of_a_counted_node_is_called_by_the_users_word(make_gallery):
+    session = Session(make_gallery({"pair": scene("poodle/2/white"), "mixed": scene("dog/black", "dog/white", "tree")}))
+    session.ask("two dogs")
+    session.pick("pair")
+    turn = session.ask("make one of them black")
+    assert (turn.hit.id, sorted(map(str, turn.wishes))) == ("mixed", ["2 dogs", "a black dog"])
+
+
+def test_keeping_one_of_two_asks_for_one_whatever_the_other_is_labelled(make_gallery):
+    world = {"pair": scene("taxi/green", "jeep/red", "road"), "one": scene("taxi/green", "road")}
+    session = Session(make_gallery(world))
+    session.ask("a green car and a red car")
+    turn = session.ask("only the green one")
+    assert (turn.hit.id, turn.hit.missed) == ("one", ()) and "jeep" not in " ".join(map(str, turn.wishes))

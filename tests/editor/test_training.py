@@ -8,7 +8,7 @@ import torch
 from graphs import scene
 from safetensors.torch import load_file, save_file
 
-from scenehop import Edit, ScenehopError
+from scenehop import Edit, Object, ScenehopError
 from scenehop.cli import main
 from scenehop.editor.cases import Case, Target
 from scenehop.editor.ise import weights
@@ -16,7 +16,9 @@ from scenehop.editor.ise.editor import IseEditor
 from scenehop.editor.ise.encoder import Config
 from scenehop.editor.loading import SHIPPED, load_editor
 from scenehop.editor.reinforce import advantages, reinforce_loss
+from scenehop.editor.requests import sequels
 from scenehop.editor.requests.captions import description, read_captions
+from scenehop.editor.requests.dice import Dice
 from scenehop.editor.requests.draft import Draft
 from scenehop.editor.requests.templates import Templates
 from scenehop.editor.training import examples, loop, supervised
@@ -154,3 +156,17 @@ def test_a_damaged_or_newer_file_is_refused_clearly(tmp_path, damage, cause):
     damage(tmp_path / "editor")
     with pytest.raises(ScenehopError, match=cause):
         load_editor(tmp_path / "editor")
+
+
+def test_half_of_a_description_becomes_a_request_about_the_other_half():
+    whole, seen = Draft.parse("a small boat under a bridge", "+boat[small], +bridge, 0 under 1", "start"), set()
+    dice = Dice(Templates.shipped(), random.Random(0))
+    for _ in range(60):
+        sequels.halve(draft := whole.copy(), [], dice)
+        case = draft.case()
+        asked, target = [part for part in case.earlier.newest if isinstance(part, Object)], case.targets[0].graph
+        said = case.request.rpartition("under ")[2]
+        ends = {each.subject if said == "a bridge" else each.object for each in target.relations}
+        assert ends == {item.id for item in asked} and not case.graph.relations and case.meant.leans
+        seen.add((said, len(asked) > 1))
+    assert seen == {("a bridge", False), ("a bridge", True), ("it", False)}

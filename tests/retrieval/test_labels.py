@@ -51,3 +51,11 @@ def test_no_animals_rules_out_only_what_is_one_in_this_gallery(tmp_path, compani
     graphs = {name: things(name, companion) for name in ("mouse", "chicken", "wombat", "teddy bear", "man")}
     left = {"teddy bear", "man"} | (set() if is_an_animal else {"mouse"})
     assert meeting(tmp_path, graphs, Wish.absence("animal")) == left
+
+
+@pytest.mark.parametrize(
+    ("label", "predicate", "meets"), [("lit", "on", 0), ("left", "left of", 0), ("sitting", "sitting on", 1)]
+)
+def test_only_the_verb_of_a_relation_describes_its_subject(tmp_path, label, predicate, meets):
+    graph = Graph(things("candle", "cake").objects, (Relation(0, predicate, 1),))
+    assert len(meeting(tmp_path, {"only": graph}, Wish.attribute("candle", label, 0))) == meets
