@@ -125,7 +125,7 @@ def placed(plan: Plan, pictures: Pictures, most: int) -> NDArray[np.int64]:
     for (t, _), placing in np.ndenumerate(plan.placings):
         enough = count + most
         for item in range(len(names) if placing else 0):
-            if plan.names[plan.terms[t, NAME], names[item]] == 1 and _stands(plan, placing, pictures.boxes, item):
+            if plan.names[plan.terms[t, NAME], names[item]] == 1 and _stands(plan, int(placing), pictures.boxes, item):
                 found[count], count = item, count + 1
                 if count == enough:
                     break

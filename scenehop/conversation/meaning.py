@@ -34,7 +34,7 @@ def merged(request: str, screen: Screen, source: Graph, edit: Edit, known: Conta
     leans = edit.leans and bool(screen.graph.objects)
     wanted = screen.wanted.without(dropped).joined(new, wishes.changes, shown.graph, edit.words, leans)
     wanted = replace(wanted, said=(*wanted.said, (screen.picture, request))[-_MOST_SAID:])
-    is_afresh = not (leans or edit.kept or wishes.changes.gone) and any(wish.objects for wish in new)
+    is_afresh = not (leans or edit.kept or wishes.changes.gone) and sum(bool(wish.objects) for wish in new) > 1
     anchor = Graph() if is_afresh else context.anchor_after(screen.anchor, wishes.changes, shown.graph, wanted)
     aim = screen.onward(graph=shown.graph, wanted=wanted, anchor=anchor, chosen=False)
     return Turn(request, screen, replace(shown, leans=leans), aim, readings=readings)
