@@ -31,7 +31,7 @@ _LEADERS, _ROWS_A_LEADER = (64, 256), 40  # at least and at most; and between th
 _FIRST, _SAMPLED = 128, 512  # of the scan's best: those that all get an estimate, and those of which some do
 _MOST_ESTIMATED = 6144
 _SHARED_OUT = 160  # rows from which a second core is worth its overhead
-_DOUBT = 4.5  # standard deviations by which a guess may be wrong; the errors have heavy tails
+_DOUBT = 6.0  # standard deviations by which a guess may be wrong; the errors have heavy tails
 _REMEMBERED = 4  # scans, as the question that follows a turn searches by the same weights
 _RERANKED = 60  # and two for each hit
 
