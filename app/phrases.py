@@ -7,6 +7,7 @@ from scenehop import Attribute, Edit, Graph, Object, Turn, diff
 from scenehop.app.salience import salient
 from scenehop.graph import Part
 from scenehop.language import lexicon
+from scenehop.language.positions import where
 from scenehop.wish import BEYOND_THE_GRAPH
 
 _BRIEF = 2  # changes that can be read at a glance
@@ -78,10 +79,11 @@ def objects_of(part: Part) -> tuple[int, ...]:
 
 
 def _things(name: str, attributes: tuple[str, ...], twins: int) -> str:
-    words = " ".join([*(label for label in attributes if not lexicon.quantity(label)), name])
+    words = " ".join([*(label for label in attributes if not (lexicon.quantity(label) or where(label))), name])
     amount = next(filter(None, map(lexicon.quantity, attributes)), "1")
     amount = str(twins * int(amount)) if amount.isdecimal() else amount
-    return lexicon.with_article(words) if amount == "1" else f"{amount} {lexicon.plural(words)}"
+    things = lexicon.with_article(words) if amount == "1" else f"{amount} {lexicon.plural(words)}"
+    return " ".join([things, *filter(None, map(where, attributes))])
 
 
 def _words(part: Part, graph: Graph, *, fully: bool = False, briefly: bool = False) -> str:
@@ -93,6 +95,8 @@ def _words(part: Part, graph: Graph, *, fully: bool = False, briefly: bool = Fal
     if isinstance(part, Object):
         return _things(part.name, objects[part.id].attributes, 1) if fully else names[0]
     if isinstance(part, Attribute):
+        if at := where(part.label):
+            return at if briefly else f"{names[0]} {at}"
         return part.label if briefly else f"{part.label} {names[0]}"
     return f"{names[0]} {part.predicate} {names[1]}"
 

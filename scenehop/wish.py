@@ -8,7 +8,7 @@ from enum import Enum
 
 from scenehop.graph import Graph
 from scenehop.language import lexicon
-from scenehop.language.positions import positions
+from scenehop.language.positions import where
 from scenehop.language.words import kind_of
 
 UNLIMITED = 1_000_000
@@ -158,9 +158,9 @@ class Wish:
 
 def _phrase(name: str, attributes: tuple[str, ...] = (), count: tuple[int, int] | None = None) -> str:
     """A thing in words. Where it is, and what it does in several words, follow its name: "a dog on the left"."""
-    doings, places = [*filter(_is_a_doing, attributes)], {label: at for label in attributes if (at := positions(label))}
-    before = [label for label in attributes if label not in doings and label not in places]
-    after = " and ".join(doings), *(" or ".join(each.wording for each in at) for at in places.values())
+    doings = [*filter(_is_a_doing, attributes)]
+    before = [label for label in attributes if label not in doings and not where(label)]
+    after = " and ".join(doings), *map(where, attributes)
     nouns = [each or "thing" for each in lexicon.alternatives(name)]
     nouns = [*map(lexicon.plural, nouns)] if before and before[-1].endswith(" of") else nouns  # "a group of people"
     return " ".join(filter(None, [_numbered([" ".join([*before, each]) for each in nouns], count), *after]))

@@ -34,3 +34,8 @@ def positions(label: str) -> list[Position]:
     """The positions of which a label asks for any one. It has none unless each of its alternatives is one."""
     found = [POSITIONS.get(lexicon.attributes().canonical(each)) for each in lexicon.alternatives(label)]
     return [] if None in found else [*filter(None, found)]
+
+
+def where(label: str) -> str:
+    """A position in the words that follow a thing's name, such as "on the left". Empty for any other label."""
+    return " or ".join(each.wording for each in positions(label))

@@ -4,6 +4,7 @@ import pytest
 from graphs import scene, scripted
 
 from scenehop import Graph, Object, Session
+from scenehop.app.phrases import changes
 
 BOXES = {
     "left": (0.05, 0.4, 0.35, 0.78),
@@ -68,3 +69,11 @@ def test_a_rare_position_is_found_behind_a_shortlist(make_gallery):
     world["10000"] = Graph((Object(0, "dog", (), BOXES["left"]), CAT))
     turn = Session(make_gallery(world), None, scripted).ask("+dog/left")
     assert (turn.hit.id, turn.message) == ("10000", "")
+
+
+@pytest.mark.parametrize(
+    ("request_", "words"),
+    [("dog=right", "dog on the right"), ("+cow/brown/background", "a brown cow in the background")],
+)
+def test_the_page_says_a_position_after_the_thing(request_, words):
+    assert [each.words for each in changes(scene("dog"), scripted(scene("dog"), request_))] == [words]
