@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import repeat
 
 from scenehop.editor.edit import Edit, Verb
 from scenehop.editor.ise.encoder import Config
@@ -135,7 +136,8 @@ class Oracle:
         rows: list[list[int]] = []
         for kind in sorted({node.kind for node in nodes}):
             waiting = []
-            for node, to_twins in _grouped([node for node in nodes if node.kind == kind], reading, slot_of):
+            own = [node for node in nodes if node.kind == kind]  # a rebuilt graph's objects are new, and have no twins
+            for node, to_twins in zip(own, repeat(False)) if self.config.rebuild else _grouped(own, reading, slot_of):
                 has_label = node.label and kind != Kind.TAKE_BACK
                 label = self.label(reading, node.label, kind, used) if has_label else [NO, NO, NO]
                 place = label[0] if label[0] >= offset else LAST

@@ -136,12 +136,14 @@ class NewWishes:
         if active := lexicon.predicates().active(part.predicate):
             part = Relation(part.object, active, part.subject)
         things = [Wish.thing(self._word(id), id) for id in ends(part) if self._after[id].name != PHOTO]
-        if len(things) == 2 and not any(setting_kind(each.name) for each in things):
+        unnamed = {each.id for each in self._edit.inferred if isinstance(each, Object)}
+        # "With a tree" asks for no horse, although the editor may tie the tree to the one on screen.
+        is_guess = part.predicate == "with" and part.subject in unnamed - self._new - self._called.keys()
+        if len(things) == 2 and not is_guess and not any(setting_kind(each.name) for each in things):
             predicate = "with" if part in self._edit.inferred and part.predicate in ("has", "with") else part.predicate
             yield Wish.relation(things[0].name, predicate, things[1].name, (part.subject, part.object))
             return
         # All that a picture holds is in its setting, whether one says "on", "at" or "by" the beach.
-        unnamed = {each.id for each in self._edit.inferred if isinstance(each, Object)}
         yield from (each for each in things if setting_kind(each.name) or each.objects[0] not in unnamed)
         if (verb := part.predicate.partition(" ")[0]).endswith("ing") and verb in lexicon.attributes().main:
             yield Wish.attribute(self._word(part.subject), verb, part.subject)

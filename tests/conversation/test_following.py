@@ -465,3 +465,8 @@ def test_a_description_that_starts_afresh_forgets_the_opening_picture(talk):
     say("+cat/black, +lamp", leans=False)
     assert session.screen.picture == "cat, lamp"
     assert {item.name for item in say("+kite").query.graph.objects} == {"cat", "lamp", "kite"}
+
+
+def test_with_asks_for_no_thing_that_was_neither_named_nor_wanted(talk):
+    _, say = talk()
+    assert chips(say("+kite, dog with kite", inferred=(Object(2, "dog"),))) == ["a kite"]
