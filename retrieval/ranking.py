@@ -26,6 +26,8 @@ from scenehop.retrieval.wording import Wording
 from scenehop.wish import ANYTHING, Kind, Wish
 
 _PIECE = 256  # rows whose looks are read at a time, and fit in the cache of a core
+_PLACED = 256  # things that join a shortlist for each position that is wished for
+_BOXES_ASKED = 256  # objects that tell whether a gallery has boxes
 _DECIDING = 0.15  # of a wish's weight
 _DOUBLE = 0.1  # of a wish's weight: by how much a near-duplicate must be better to take the place of the one on screen
 
@@ -91,7 +93,7 @@ class Ranking:
 
     def placed(self) -> Rows:
         """The first few rows that have a thing where a wish asks for it, of which a shortlist knows nothing."""
-        objects = placed(self._plan, self._pictures, _PIECE)
+        objects = placed(self._plan, self._pictures, _PLACED)
         return np.searchsorted(self._store.packed.object_starts, objects, side="right") - 1
 
     def chances(self, ranked: Ranked) -> Floats:
@@ -181,7 +183,7 @@ class Ranking:
             return False
         words = self._vocabulary
         labels = [(words.names, wish.name), (words.names, wish.other), (words.predicates, wish.predicate)]
-        has_boxes = np.isfinite(self._store.boxes[:_PIECE]).any()
+        has_boxes = np.isfinite(self._store.boxes[:_BOXES_ASKED]).any()
         labels += [(words.attributes, label) for label in wish.attributes if not (has_boxes and positions(label))]
         return not self._beliefs.reads_text or all(
             (kind.credits(each, 1.0) == 1).any() for kind, each in labels if each
