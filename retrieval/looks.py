@@ -29,7 +29,7 @@ def wanted_look(query: Query, store: Store, beliefs: Beliefs, costs: SoftCosts) 
     if parts := [(vector, share) for vector, share in shares if vector is not None and share]:
         weight = sum(share for _, share in parts)
         look = np.sum([share * vector for vector, share in parts], axis=0) / weight
-        things = {wish.name: wish.absent for wish in query.wishes if wish.is_about_a_thing}
+        things = {wish.name: wish.absent for wish in query.wishes if wish.is_about_a_thing and not wish.but}
         for name, absent in things.items():
             if absent or not (beliefs.needs_the_model(name) or _surely_holds(query.look, name, store, beliefs)):
                 look = look + (-_LEANING if absent else _LEANING) * beliefs.leaning(name)

@@ -9,7 +9,7 @@ from scenehop.graph.kernel import Floats, Ints, find_links
 from scenehop.language import lexicon
 from scenehop.language.positions import POSITIONS, positions
 from scenehop.retrieval.costs import Costs, SoftCosts
-from scenehop.retrieval.labels import Labels, Row, Vocabulary
+from scenehop.retrieval.labels import BROADER, Labels, Row, Vocabulary
 from scenehop.retrieval.weights import Weights
 from scenehop.wish import ANYTHING
 
@@ -51,15 +51,17 @@ class _Table:
 
     def __init__(self, width: int) -> None:
         self._width = width
-        self._numbers: dict[tuple[int, str, float], int] = {}
+        self._numbers: dict[tuple[int, str, float, tuple[str, ...]], int] = {}
         self._rows: list[Row] = []
         self._near: list[float] = []
 
-    def row(self, labels: Labels, word: str, near: float) -> int:
-        number = self._numbers.setdefault((id(labels), word, near), len(self._rows))
+    def row(self, labels: Labels, word: str, near: float, but: tuple[str, ...] = ()) -> int:
+        """The number of a word's row. It leaves out the labels that are, or could be, one of `but`."""
+        number = self._numbers.setdefault((id(labels), word, near, but), len(self._rows))
         if number == len(self._rows):
             narrower = _NARROWER if near == 1 else 1.0
-            self._rows.append(np.ones(self._width, np.float32) if word == ANYTHING else labels.credits(word, narrower))
+            row = np.ones(self._width, np.float32) if word == ANYTHING else labels.credits(word, narrower)
+            self._rows.append(row * (labels.credits(lexicon.OR.join(but), 1.0) < BROADER) if but else row)
             self._near.append(near)
         return number
 
@@ -85,7 +87,7 @@ def make_plan(weights: Weights, costs: Costs, vocabulary: Vocabulary) -> tuple[P
             near = 0.0
         for column, id in zip((NODE, OTHER_NODE), part.objects, strict=False):
             term[column] = nodes.setdefault(id, len(nodes))
-        term[NAME] = names.row(vocabulary.names, part.name, near)
+        term[NAME] = names.row(vocabulary.names, part.name, near, part.but)
         for place, label in enumerate(part.attributes):
             qualities[t, place, 0] = attributes.row(vocabulary.attributes, label, near)
             qualities[t, place, 1] = predicates.row(vocabulary.verbs, label, 0.0)

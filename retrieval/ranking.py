@@ -171,7 +171,7 @@ class Ranking:
 
     def _is_believed(self, wish: Wish) -> bool:
         """Whether there are probabilities for a wish. One that would need a text pass of its own goes by the words."""
-        if not wish.is_about_a_thing:
+        if not wish.is_about_a_thing or wish.but:
             return False
         if not wish.absent and wish.turn in self.wording.richness and self._beliefs.needs_the_model(wish.name):
             return False

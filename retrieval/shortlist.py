@@ -93,7 +93,7 @@ class Shortlist:
         if not part.absent:
             return self._nearness(part.name, near)
         bit = self._own.get(self._vocabulary.names.senses_of(part.name)[0])
-        return {} if bit is None or part.attributes or part.predicate else {bit: -1.0}
+        return {} if bit is None or part.attributes or part.predicate or part.but else {bit: -1.0}
 
     def _near_bits(self, name: str, near: float) -> dict[int, float]:
         """Shares that add up, over the bits of any label, to about its credit for `name`."""

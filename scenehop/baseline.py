@@ -100,7 +100,7 @@ class EmbeddingSession(RankingSession):
         said = [words.text for words in query.words]
         if said:
             scores += len(said) * self._likeness(embed_texts(said, self.gallery.about).sum(0))
-        for absent in {absence_words(wish) for wish in query.wishes if wish.absent}:
+        for absent in {absence_words(wish) for wish in query.wishes if wish.absent and not wish.but}:
             scores -= _ABSENCE * self._likeness(embed_name(absent, self.gallery.about))
         if query.leans and query.look:
             fullness = sum(len(text.split()) for text in said) / _BRIEF

@@ -64,6 +64,7 @@ class Wish:
     than: str | Reference | None = None  # the picture that was on screen, which "darker" compares with
     details: tuple[Wish, ...] = ()  # what a description is made of
     passive: bool = False  # the counted things are the relation's object, as in "a girl holding 2 kites"
+    but: tuple[str, ...] = ()  # the kinds that an absence spares: "no other animals" beside a cat
 
     @classmethod
     def thing(cls, name: str, id: int, turn: int = 0) -> Wish:
@@ -136,6 +137,8 @@ class Wish:
             relations = (wish for wish in self.details if wish.kind is Kind.RELATION)
             links = (f"{wish._link} {self._described(wish.other, wish.objects[1])}" for wish in relations)
             return f"{self._described(self.name, self.objects[0])} {', '.join(dict.fromkeys(links))}".strip()
+        if self.but:
+            return f"no other {lexicon.plural(self.name)}" if self.absent else f"another {self.name}"
         thing = _phrase(self.name, self.attributes, self.count)
         if self.passive:
             return f"{_phrase(self.other)} {self._link} {thing}"
@@ -160,6 +163,8 @@ def _phrase(name: str, attributes: tuple[str, ...] = (), count: tuple[int, int] 
     """A thing in words. Where it is, and what it does in several words, follow its name: "a dog on the left"."""
     doings = [*filter(_is_a_doing, attributes)]
     before = [label for label in attributes if label not in doings and not where(label)]
+    if len(colours := [label for label in before if kind_of(label) == "colour"]) == 2:
+        before = [*(label for label in before if label not in colours), " and ".join(colours)]
     after = " and ".join(doings), *map(where, attributes)
     nouns = [each or "thing" for each in lexicon.alternatives(name)]
     nouns = [*map(lexicon.plural, nouns)] if before and before[-1].endswith(" of") else nouns  # "a group of people"

@@ -30,6 +30,23 @@ def detailed(wish: Wish, part: Part, stated: Sequence[tuple[Part, Wish]]) -> Wis
     return replace(wish, attributes=attributes, predicate=tie.predicate, other=tie.other, passive=tie.passive)
 
 
+def totalled(wishes: Sequence[Wish], graph: Graph) -> list[Wish]:
+    """The wishes, with the total for a group's plain half: "four men, two in caps" is two nodes of two."""
+    halves = {plain(wish) for wish in wishes if has_details(wish)}
+    totals = {wish: lexicon.how_many(graph, wish.name) for wish in halves if wish.count}
+    return [replace(wish, count=(totals[wish],) * 2) if wish in totals else wish for wish in wishes]
+
+
+def grown(wish: Wish, new: Sequence[Wish], changes: Diff, graph: Graph) -> Wish | None:
+    """A standing number, raised by the things of its name that an edit adds: "three vases", "and a blue one"."""
+    if not _is_of_several(wish) or has_details(wish) or not wish.count or wish.count[0] != wish.count[1]:
+        return None
+    added = {part.id for part in changes.added if isinstance(part, Object) and lexicon.is_a(part.name, wish.name)}
+    number = wish.count[0] + sum(lexicon.number_of(item) for item in graph.objects if item.id in added)
+    is_restated = any(each.kind is Kind.COUNT and each.name == wish.name and not has_details(each) for each in new)
+    return replace(wish, count=(number, number)) if added and not (is_restated or changes.gone) else None
+
+
 def completed(new: Sequence[Wish], standing: Sequence[Wish], changes: Diff, graph: Graph) -> list[Wish]:
     """A request's wishes, with the counts that follow from them and the standing ones.
 

@@ -47,7 +47,7 @@ class Census:
     def none_meets(self, wish: Wish) -> bool:
         if not self.can_tell or wish.kind in BEYOND_THE_GRAPH:
             return False
-        if (key := str(wish)) not in self._answers:
+        if (key := f"{wish} {wish.but}") not in self._answers:
             best = searcher_of(self._gallery).search(Query(Graph(), (wish,)), 1, among=self._among)
             self._answers[key] = all(hit.missed for hit in best)
         return self._answers[key]

@@ -94,7 +94,7 @@ def _about(question: Wish, name: str) -> bool:
 def _settles(wish: Wish, question: Wish) -> bool:
     """Whether a standing wish already gives the answer, as "a poodle" does for "a dog", and "night" for "sunset"."""
     if wish.absent and wish.is_about_a_thing:
-        return _about(question, wish.name)
+        return _about(question, wish.name) and not any(_about(question, each) for each in wish.but)
     if wish.absent:
         return str(replace(wish, count=None, kind=Kind.THING)) == str(question)
     names = [each for each in (wish.name, wish.other) if each]

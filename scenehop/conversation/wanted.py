@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from scenehop.conversation import counts, standing_words
-from scenehop.conversation.wishes import MOST_WISHES, answers_to, rules_out, setting_kind
+from scenehop.conversation.wishes import MOST_WISHES, answers_to, rules_out, setting_kind, sparing
 from scenehop.editor.edit import PHOTO
 from scenehop.graph import Attribute, Diff, Graph, Object, Part, Relation
 from scenehop.language import lexicon
@@ -45,25 +45,37 @@ class Wanted:
         """What is wanted after an edit that made `changes`, resulted in `graph`, and wished for `new`."""
         turn, new = self.turn + 1, [replace(wish, turn=self.turn + 1) for wish in new]
         moved_from = {id for wish in self.wishes for id, name in things(wish) if _moved_from(name, changes)}
-        staying = (wish for wish in self.wishes if moved_from.isdisjoint(wish.objects))
+        staying = [sparing(wish, [*self.wishes, *new]) for wish in self.wishes if moved_from.isdisjoint(wish.objects)]
         older = [_after(wish, changes, graph) or _narrowed(wish, new) for wish in staying]
-        asked_again = {lexicon.names().canonical(name): id for wish in new for id, name in things(wish)}
-        ids = {  # a thing that was wished for in vain and is asked for again is one thing, not two
-            id: id if id in graph.by_id() else asked_again.get(lexicon.names().canonical(name), id)
-            for wish in self.wishes
-            for id, name in things(wish)
-        }
-        tied = replace(self, wishes=tuple(filter(None, older))).tied_to(ids)
+        tied = replace(self, wishes=tuple(filter(None, older))).tied_to(self._asked_again(new, graph, leans))
         new = counts.completed(new, tied.wishes, changes, graph)
+        new += filter(None, (counts.grown(wish, new, changes, graph) for wish in staying if leans))
         standing = [_yielded(old, new) for old in tied.wishes if not any(overrides(wish, old) for wish in new)]
         standing = [*counts.updated(standing, self.wishes)]
         rest = counts.of_the_rest(self.wishes, [*standing, *new], graph)
         standing += [old for old in rest if not any(overrides(wish, old) for wish in new)]
-        wishes = tuple(dict.fromkeys([*standing, *new]))[-MOST_WISHES:]
+        wishes = tuple(dict.fromkeys([*(sparing(old, [*standing, *new]) for old in standing), *new]))[-MOST_WISHES:]
         said = standing_words.left(self.words, wishes, revised=leans) + standing_words.of_request(words, new, turn)
         held = [id for wish in wishes for id, name in things(wish) if not setting_kind(name)]
         subject = tied.subject if tied.subject in held else None if leans else next(iter(held), None)
         return replace(self, wishes=wishes, words=said[-_MOST_REQUESTS:], subject=subject, turn=turn)
+
+    def _asked_again(self, new: Sequence[Wish], graph: Graph, leans: bool) -> dict[int, int]:
+        """Each wished thing's id from now on. One that was wished for in vain and is asked for again takes the new id.
+
+        A new thing is another one if it is unlike the first, or joins a group.
+        """
+        canonical, held = lexicon.names().canonical, graph.by_id()
+        wished = {id: canonical(name) for wish in self.wishes for id, name in things(wish)}
+        again = {canonical(name): id for wish in new for id, name in things(wish) if id not in wished}
+        groups = {canonical(wish.name) for wish in self.wishes if leans and wish.count and wish.count[0] > 1}
+        ids = {id: id for id in wished}
+        for id, name in wished.items():
+            if id not in held and name in again and name not in groups:
+                own = [replace(old, objects=(again[name],)) for old in self.wishes if old.objects == (id,)]
+                if not (leans and any(overrides(wish, old) and not _same(wish, old) for wish in new for old in own)):
+                    ids[id] = again.pop(name)
+        return ids
 
     def without(self, dropped: Collection[Wish]) -> Wanted:
         """What is wanted once some simple wishes are taken back. A thing takes its details along."""
@@ -75,7 +87,7 @@ class Wanted:
             if wish not in dropped and ids.isdisjoint(wish.objects)
             if not (wish.kind is Kind.COUNT and wish.name in names)
         )
-        left = counts.updated(left, self.wishes)
+        left = counts.updated([sparing(wish, left) for wish in left], self.wishes)
         return replace(self, wishes=left, words=standing_words.left(self.words, left))
 
     def tied_to(self, ids: Mapping[int, int]) -> Wanted:
@@ -124,8 +136,9 @@ def _moved_from(setting: str, changes: Diff) -> bool:
     def ends_it(new: Object) -> bool:
         if setting_kind(new.name) != kind or is_a(new.name, setting) or is_a(setting, new.name):
             return False
-        may_join = kind == "place" and not (is_a(setting, "indoors") or is_a(new.name, "indoors"))
-        return not (may_join and new in changes.added)  # as a lake may be added to a park
+        both = setting, new.name
+        may_join = kind == "place" and not any(is_a(each, "indoors") for each in both)  # as a lake joins a park
+        return not ((may_join or any(is_a(each, "wind") for each in both)) and new in changes.added)
 
     return bool(kind) and any(ends_it(part) for part in changes.new if isinstance(part, Object))
 
@@ -200,6 +213,8 @@ def overrides(new: Wish, old: Wish) -> bool:
     """Whether the new wish repeats or contradicts the old."""
     if rules_out(new, old) or rules_out(old, new):
         return True
+    if new.absent and new.is_about_a_thing and old.kind is Kind.ATTRIBUTE:  # "no snow" after "a snowy street"
+        return lexicon.thing_of(old.attributes[0]) == lexicon.names().canonical(new.name)
     if {new.kind, old.kind} & {Kind.DATE, Kind.PLACE}:
         return new.kind is old.kind
     if {new.kind, old.kind} & {Kind.PICTURE}:

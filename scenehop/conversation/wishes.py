@@ -15,6 +15,7 @@ BACKDROPS = {"wall", "floor", "ceiling", "ground"}  # which nobody asks for, or 
 MOST_WISHES = 40  # past this the oldest lapse
 _MOST_DETAILS = 5 * MOST_WISHES  # of one edit's attributes and relations; earlier ones would lapse at once
 _FEWEST_OF_MANY = 4
+_BEING_THERE = "sitting", "standing", "lying", "resting"
 
 
 class NewWishes:
@@ -33,7 +34,7 @@ class NewWishes:
         known: Container[str],
         called: Mapping[int, str],
     ) -> None:
-        self._edit, self._shown, self._than, self._known = edit, shown, than, known
+        self._source, self._edit, self._shown, self._than, self._known = source, edit, shown, than, known
         self._before, self._after = source.by_id(), edit.graph.by_id()
         self.changes = _heeded(diff(source, edit.graph), self._after)
         self._new = {part.id for part in self.changes.new if isinstance(part, Object)}
@@ -48,7 +49,8 @@ class NewWishes:
         """Simple wishes, of which none contradicts or repeats another."""
         made = [(part, wish) for part in (*self.changes.new, *_few(self._edit.kept)) for wish in self._wanted(part)]
         stated = [(part, wish) for part, wish in made if part not in self._edit.inferred]
-        wanted = [wish if self._is_split(part) else counts.detailed(wish, part, stated) for part, wish in made]
+        wanted = [each for part, wish in made for each in self._detailed(wish, part, stated)]
+        wanted = counts.totalled(wanted, self._edit.graph)
         vague = {wish.objects[1]: id for wish in wanted if (id := self._already(wish)) is not None}
         wanted = [replace(wish, objects=tuple(vague.get(id, id) for id in wish.objects)) for wish in wanted]
         doing = {(wish.objects[:1], wish.predicate.partition(" ")[0]) for wish in wanted if wish.kind is Kind.RELATION}
@@ -59,9 +61,16 @@ class NewWishes:
         once = {wish.name: wish for wish in reversed(wanted) if wish.name in settings and wish.is_about_a_thing}
         wanted = [once.get(wish.name, wish) if wish.is_about_a_thing else wish for wish in wanted]  # one night, not two
         wanted += [*map(Wish.date, self._edit.dates), *map(Wish.place, self._edit.places)]
-        unwanted = dict.fromkeys(each for each in self._unwanted() if not any(rules_out(each, w) for w in wanted))
+        unwanted = dict.fromkeys(each for each in self._unwanted(wanted) if not any(rules_out(each, w) for w in wanted))
         unwanted = {each: None for each in unwanted if not any(rules_out(other, each) for other in unwanted)}
         return [*dict.fromkeys(wanted), *unwanted]
+
+    def _detailed(self, wish: Wish, part: Part, stated: Sequence[tuple[Part, Wish]]) -> list[Wish]:
+        """The wish with its details. The rest of a split group counts both for itself and as the total."""
+        if not (wish.count and isinstance(part, Attribute) and self._is_split(part)):
+            return [counts.detailed(wish, part, stated)]
+        rest = Wish.counted(wish.name, *(lexicon.count(part.label),) * 2)
+        return [wish, *filter(counts.has_details, [counts.detailed(rest, part, [*stated, (part, rest)])])]
 
     def _already(self, wish: Wish) -> int | None:
         """The object that a new "something" stands for: the racket, if a boy who holds one is to hold something."""
@@ -119,7 +128,7 @@ class NewWishes:
         elif number.isdecimal():
             least, most = (int(number), UNLIMITED) if amount.startswith("at least") else (0, int(number))
         else:
-            ranges = {"more": (now + 1, UNLIMITED), "fewer": (0, max(now - 1, 1))}
+            ranges = {"more": (max(now + 1, how_many(self._source, name)), UNLIMITED), "fewer": (0, max(now - 1, 1))}
             least, most = ranges.get(amount, (_FEWEST_OF_MANY, UNLIMITED))
         yield from [Wish.thing(name, part.object)] * bool(most)
         yield Wish.counted(name, least, most)
@@ -145,10 +154,12 @@ class NewWishes:
             return
         # All that a picture holds is in its setting, whether one says "on", "at" or "by" the beach.
         yield from (each for each in things if setting_kind(each.name) or each.objects[0] not in unnamed)
-        if (verb := part.predicate.partition(" ")[0]).endswith("ing") and verb in lexicon.attributes().main:
-            yield Wish.attribute(self._word(part.subject), verb, part.subject)
+        name, verb = self._word(part.subject), part.predicate.partition(" ")[0]
+        only_is_there = verb in _BEING_THERE and not is_a(name, "person or animal")  # a jet "sitting on" a runway
+        if verb.endswith("ing") and verb in lexicon.attributes().main and not only_is_there:
+            yield Wish.attribute(name, verb, part.subject)
 
-    def _unwanted(self) -> Iterator[Wish]:
+    def _unwanted(self, wanted: Sequence[Wish]) -> Iterator[Wish]:
         edit, gone = self._edit, [part for part in self.changes.gone if isinstance(part, Object)]
         gone = [self._before[item.id] for item in gone if item.name != PHOTO]
         if edit.ruled_out is None:
@@ -161,8 +172,9 @@ class NewWishes:
             absences = [*map(Wish.absence, lost)]
         absences += [self._of_phrase(phrase, []) for phrase in edit.absent if phrase != lexicon.THING]
         recast = [item.name for item in gone if item.id in self._after and _is_a_role(self._after[item.id].name, item)]
-        absences = [each for each in absences if not any(is_a(name, each.name) for name in recast)]
-        yield from (each for each in absences if edit.ruled_out is not None or not holds(edit.graph, each))
+        absences = [sparing(each, wanted) for each in absences if not any(is_a(name, each.name) for name in recast)]
+        is_explicit = edit.ruled_out is not None
+        yield from (each for each in absences if (is_explicit and not each.but) or not holds(edit.graph, each))
         removed = dict.fromkeys(self._kin(each) for each in gone if each.id not in self._after)
         new = (part for part in self.changes.new if isinstance(part, Attribute) and part not in edit.inferred)
         totalled = {self._kin(self._after[part.object]) for part in new if lexicon.quantity(part.label)}
@@ -198,10 +210,11 @@ class NewWishes:
         """An attribute or a relation that made way for a new one is not ruled out."""
         changed = {id for part in self.changes.new for id in ends(part)}
         removed = [part for part in self.changes.removed if changed.isdisjoint(ends(part)) and self._edit.leans]
+        photos = {id for id, item in self._after.items() if item.name == PHOTO}
+        of_photo = (part for part in self._edit.denied if part.object in photos)
+        yield from (Wish.of_picture(f"not {part.label}", self._than) for part in of_photo)
         for part in (*removed, *self._edit.denied):
-            if isinstance(part, Object) or any(
-                id not in self._after or self._after[id].name == PHOTO for id in ends(part)
-            ):
+            if isinstance(part, Object) or any(id not in self._after or id in photos for id in ends(part)):
                 continue
             name = self._word(ends(part)[0])
             if isinstance(part, Relation):
@@ -234,11 +247,21 @@ def setting_kind(name: str) -> str:
 def answers_to(item: Object, wish: Wish) -> bool:
     """Whether an object has the name and the attributes that a wish speaks of."""
     has = all(any(lexicon.attributes().is_a(own, label) for own in item.attributes) for label in wish.attributes)
-    return has and (wish.name == ANYTHING or is_a(item.name, wish.name))
+    is_spared = any(is_a(item.name, each) for each in wish.but)
+    return has and not is_spared and (wish.name == ANYTHING or is_a(item.name, wish.name))
 
 
 def holds(graph: Graph, wish: Wish) -> bool:
     return any(answers_to(item, wish) for item in graph.objects)
+
+
+def sparing(wish: Wish, wishes: Sequence[Wish]) -> Wish:
+    """The wish, but if it rules out a class, less the kinds that others ask for: "no animals" and "a cat"."""
+    if not (wish.absent and wish.is_about_a_thing):
+        return wish
+    names = (name for each in wishes if each.objects for name in lexicon.alternatives(each.name))
+    kinds = (name for name in names if is_a(name, wish.name) and not is_a(wish.name, name))
+    return replace(wish, but=tuple(dict.fromkeys(kinds)))
 
 
 def rules_out(absence: Wish, wish: Wish) -> bool:

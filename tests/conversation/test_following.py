@@ -470,3 +470,49 @@ def test_a_description_that_starts_afresh_forgets_the_opening_picture(talk):
 def test_with_asks_for_no_thing_that_was_neither_named_nor_wanted(talk):
     _, say = talk()
     assert chips(say("+kite, dog with kite", inferred=(Object(2, "dog"),))) == ["a kite"]
+
+
+@pytest.mark.parametrize(
+    ("requests", "wanted"),
+    [
+        (["+fox/black, +fox/white", "fox=big"], ["a big fox", "a white fox"]),
+        (["+fox/black", "+fox/white"], ["a black fox", "a white fox"]),
+        (["+fox/black", "+fox"], ["a black fox"]),
+        (["+vase/3", "+vase/blue"], ["4 vases", "a blue vase"]),
+        (["+vase/3/red", "+vase/blue"], ["3 red vases", "a blue vase"]),
+        (["+fox/2/black", "+fox/3/white"], ["2 black foxes", "3 white foxes"]),
+        (["+fox/2, +fox/2/white"], ["4 foxes", "2 white foxes"]),
+        (["+vase/3", "vase=more"], ["at least 3 vases"]),
+    ],
+)
+def test_things_of_one_name_stay_apart_while_no_picture_shows_them(talk, requests, wanted):
+    _, say = talk()
+    assert sorted(chips([say(each) for each in requests][-1])) == sorted(wanted)
+
+
+def test_the_rest_of_a_split_group_is_counted_with_its_detail(make_gallery):
+    gallery = make_gallery({"start": scene("car/5")})
+    turn = Session(gallery, "start", lambda *_: Edit(scene("car/2/red", "car/3/blue"))).ask("two red and three blue")
+    assert sorted(chips(turn)) == ["2 red cars", "3 blue cars", "5 cars"]
+
+
+@pytest.mark.parametrize(
+    ("requests", "wanted"),
+    [
+        (["+rain", "+wind"], ["rain", "wind"]),
+        (["+rain", "+snow"], ["snow"]),
+        (["+road/snowy", "!snow"], ["a road", "no snow"]),
+        (["+jet, +runway, jet sitting on runway"], ["a jet", "a runway"]),
+        (["+fox, +beach, fox sitting on beach"], ["a sitting fox", "a beach"]),
+        (["+fox/black/white"], ["a black and white fox"]),
+        (["+hill/distance"], ["a hill in the distance"]),
+    ],
+)
+def test_weather_and_places_give_the_wishes_that_were_meant(talk, requests, wanted):
+    _, say = talk()
+    assert chips([say(each) for each in requests][-1]) == wanted
+
+
+def test_a_quality_that_is_denied_of_the_photo_is_a_wish_for_its_opposite(talk):
+    _, say = talk()
+    assert chips(say("+photo", denied=(Attribute(4, "blurry"),))) == ["not blurry"]
