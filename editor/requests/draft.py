@@ -22,8 +22,8 @@ from dataclasses import dataclass, field, replace
 
 from scenehop.editor.cases import Case, Target
 from scenehop.editor.edit import Act, Earlier, Edit, Verb
-from scenehop.editor.ise.matching import Match, Mentions
-from scenehop.editor.requests.meant import Naming
+from scenehop.editor.ise.matching import Match
+from scenehop.editor.requests.meant import Naming, mentions_in
 from scenehop.editor.requests.parts import ADDED, DENIED, KEPT, REMOVED, STAYS, TAKEN_BACK, Link, Thing
 from scenehop.graph import Attribute, Graph, Object, Part, Relation
 from scenehop.language import lexicon
@@ -183,7 +183,7 @@ class Draft:
 
     def naming(self) -> Callable[[str], bool]:
         """A test of whether the request speaks of a name, be it by a synonym or by a narrower or broader word."""
-        mentions = Mentions(WORD.findall(self.request))
+        mentions = mentions_in(self.request)
         return lambda name: max(mentions.of(name).values(), default=Match.NONE) >= Match.NARROWER
 
     def unnamed(self) -> list[Thing]:

@@ -5,6 +5,7 @@ Labelled requests give only graphs, so these labels are worked out from where th
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from scenehop.editor.edit import PHOTO
@@ -37,13 +38,18 @@ _JOINING = _ARTICLES | {
 }
 
 
+@lru_cache(8)
+def mentions_in(request: str) -> Mentions:
+    """A request's words by their meanings. Each variation of a draft asks for them again."""
+    return Mentions(WORD.findall(request))
+
+
 class Naming:
     """Finds a request's own words for the things of its draft."""
 
     def __init__(self, request: str, things: Sequence[Thing], links: Sequence[Link]) -> None:
         self.request, self.things, self.links = request, things, links
-        self.words = WORD.findall(request)
-        self._mentions = Mentions(self.words)
+        self.words, self._mentions = WORD.findall(request), mentions_in(request)
         new = [name for thing in things for name in (thing.successor, thing.name * (thing.fate == ADDED)) if name]
         self._new = {place for name in new for place in self._places(name, Match.SAME, literally=True)}
 

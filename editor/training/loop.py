@@ -1,5 +1,6 @@
 """The optimiser's loop: seeded, with progress, and resumed from its checkpoint. Knows nothing of the loss."""
 
+import gc
 import hashlib
 import os
 import pickle
@@ -55,7 +56,9 @@ def optimise(
     workers = (os.cpu_count() or 1) - 1 if device.type == "cuda" else 0
     workers = workers if schedule.workers is None else schedule.workers
     # As bytes: torch would keep a file open for each tensor that a worker has ready, and they have thousands.
-    loader = DataLoader(chunks, None, sampler=count(state["chunk"]), num_workers=workers, collate_fn=pickle.dumps)
+    loader = DataLoader(
+        chunks, None, sampler=count(state["chunk"]), num_workers=workers, collate_fn=pickle.dumps, worker_init_fn=_start
+    )
     dtype, step, saved, started = fastest_dtype(device), state["step"], time.monotonic(), None
     attention = (
         any_length(device) if device.type == "cuda" else sdpa_kernel(SDPBackend.MATH)
@@ -92,6 +95,12 @@ def optimise(
                 )
                 saved = time.monotonic()
     raise AssertionError("the chunks never end")
+
+
+def _start(_worker: int) -> None:
+    """Has a worker collect garbage seldom. It would spend a quarter of its time on objects that all stay."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 def _optimiser(model: Ise, rate: float) -> torch.optim.Optimizer:
