@@ -38,13 +38,17 @@ def totalled(wishes: Sequence[Wish], graph: Graph) -> list[Wish]:
 
 
 def grown(wish: Wish, new: Sequence[Wish], changes: Diff, graph: Graph) -> Wish | None:
-    """A standing number, raised by the things of its name that an edit adds: "three vases", "and a blue one"."""
+    """A standing number, raised by the things of its name that an edit adds: "three vases", "and a blue one".
+
+    As many again, or things of a narrower name, may only describe the group: "two people", "a man and a woman".
+    """
     if not _is_of_several(wish) or has_details(wish) or not wish.count or wish.count[0] != wish.count[1]:
         return None
-    added = {part.id for part in changes.added if isinstance(part, Object) and lexicon.is_a(part.name, wish.name)}
-    number = wish.count[0] + sum(lexicon.number_of(item) for item in graph.objects if item.id in added)
+    added = {part.id for part in changes.added if isinstance(part, Object) and _name(part.name) == _name(wish.name)}
+    more = sum(lexicon.number_of(item) for item in graph.objects if item.id in added)
     is_restated = any(each.kind is Kind.COUNT and each.name == wish.name and not has_details(each) for each in new)
-    return replace(wish, count=(number, number)) if added and not (is_restated or changes.gone) else None
+    joins = 0 < more < wish.count[0] and not (is_restated or changes.gone)
+    return replace(wish, count=(wish.count[0] + more,) * 2) if joins else None
 
 
 def completed(new: Sequence[Wish], standing: Sequence[Wish], changes: Diff, graph: Graph) -> list[Wish]:

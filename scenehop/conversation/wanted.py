@@ -49,7 +49,7 @@ class Wanted:
         older = [_after(wish, changes, graph) or _narrowed(wish, new) for wish in staying]
         tied = replace(self, wishes=tuple(filter(None, older))).tied_to(self._asked_again(new, graph, leans))
         new = counts.completed(new, tied.wishes, changes, graph)
-        new += filter(None, (counts.grown(wish, new, changes, graph) for wish in staying if leans))
+        new += filter(None, [counts.grown(wish, new, changes, graph) for wish in staying if leans])
         standing = [_yielded(old, new) for old in tied.wishes if not any(overrides(wish, old) for wish in new)]
         standing = [*counts.updated(standing, self.wishes)]
         rest = counts.of_the_rest(self.wishes, [*standing, *new], graph)

@@ -479,6 +479,7 @@ def test_with_asks_for_no_thing_that_was_neither_named_nor_wanted(talk):
         (["+fox/black", "+fox/white"], ["a black fox", "a white fox"]),
         (["+fox/black", "+fox"], ["a black fox"]),
         (["+vase/3", "+vase/blue"], ["4 vases", "a blue vase"]),
+        (["+insect/2", "+ant, +bee"], ["an insect", "an ant", "a bee"]),
         (["+vase/3/red", "+vase/blue"], ["3 red vases", "a blue vase"]),
         (["+fox/2/black", "+fox/3/white"], ["2 black foxes", "3 white foxes"]),
         (["+fox/2, +fox/2/white"], ["4 foxes", "2 white foxes"]),
