@@ -12,7 +12,6 @@ The numbers below were chosen with `benchmarks/turns.py --photos`, against the f
 
 from collections.abc import Callable
 from functools import lru_cache, partial
-from operator import call
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,9 +49,8 @@ class LookShortlist:
             return rows
 
         most = int(np.clip(len(rows) // _ROWS_A_LEADER, *_LEADERS))
-        jobs = partial(self._signatures.families, rows, most), partial(ranking.estimates, rows[:_FIRST])
-        (leaders, family), best = on_all_cores(call, jobs)
-        places, estimates = _estimated(scores, family, best, lambda some: ranking.estimates(rows[some]), kept)
+        leaders, family = self._signatures.families(rows, most)
+        places, estimates = _estimated(scores, family, lambda some: ranking.estimates(rows[some]), kept)
         places = places[np.argsort(estimates)]
         unlike = places[np.isin(places, leaders)][: 2 * k]  # in case the best are all near-duplicates
         return rows[union(places[:kept], unlike)]
@@ -82,16 +80,16 @@ def _scan(bits: Bits, weights: bytes, length: int) -> tuple[Rows, NDArray[np.flo
 
 
 def _estimated(
-    scores: NDArray[np.float32], family: Rows, best: Floats, estimate: Callable[[Rows], Floats], least: int
+    scores: NDArray[np.float32], family: Rows, estimate: Callable[[Rows], Floats], least: int
 ) -> tuple[Rows, Floats]:
-    """The places of the `least` likeliest rows and of all that could win, and their estimates, after those `best`."""
+    """The places of the `least` likeliest rows and of all that could win, and their estimates."""
 
     def add(more: Rows) -> tuple[Rows, Floats]:
         halves = on_all_cores(estimate, np.array_split(more, 1 + (len(more) >= _SHARED_OUT)))
         return np.concatenate([places, more]), np.concatenate([estimates, *halves])
 
-    places, estimates = np.arange(len(best)), best
-    places, estimates = add(np.setdiff1d(_samples(family), places, assume_unique=True))
+    places, estimates = np.arange(0), np.zeros(0)
+    places, estimates = add(union(np.arange(min(_FIRST, len(scores))), _samples(family)))
     most = min(max(_MOST_ESTIMATED, len(places) + least), len(scores))
     while len(places) < most:
         usual, doubt = _by_family(estimates + scores[places], family[places])
