@@ -55,10 +55,10 @@ class Census:
 
 def shortfall(hit: Hit, is_best: bool, census: Census) -> str:
     """What a hit misses, and whether any other picture would do better."""
-    # Beside a red balloon it is "a blue balloon" that is missing, and not "a balloon".
-    unlike = {
-        wish.objects for wish in hit.lacking if wish.objects and wish.attributes and how_many(hit.graph, wish.name)
-    }
+    # Beside a red balloon it is "a blue balloon" or "3 balloons" that is missing, and not "a balloon".
+    counted = {wish.name for wish in hit.lacking if wish.kind is Kind.COUNT}
+    held = (wish for wish in hit.lacking if wish.objects and how_many(hit.graph, wish.name))
+    unlike = {wish.objects for wish in held if wish.attributes or (wish.is_about_a_thing and wish.name in counted)}
     lacking = [wish for wish in hit.lacking if not (wish.is_about_a_thing and wish.objects in unlike)]
     things = {wish.objects[0] for wish in lacking if wish.objects and wish.is_about_a_thing}
     # A thing that is missing explains its own attributes and relations.

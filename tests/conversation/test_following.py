@@ -517,3 +517,11 @@ def test_weather_and_places_give_the_wishes_that_were_meant(talk, requests, want
 def test_a_quality_that_is_denied_of_the_photo_is_a_wish_for_its_opposite(talk):
     _, say = talk()
     assert chips(say("+photo", denied=(Attribute(4, "blurry"),))) == ["not blurry"]
+
+
+def test_a_picture_with_too_few_of_a_thing_is_not_said_to_lack_it(make_gallery):
+    gallery = make_gallery({"start": scene("boy"), "one": scene("boy", "balloon/green")})
+    session = Session(gallery, "start", scripted)
+    session.ask("+balloon/2")
+    turn = session.ask("+balloon/green")
+    assert "3 balloons" in turn.message and "a balloon" not in turn.message
