@@ -57,7 +57,12 @@ def optimise(
     workers = workers if schedule.workers is None else schedule.workers
     # As bytes: torch would keep a file open for each tensor that a worker has ready, and they have thousands.
     loader = DataLoader(
-        chunks, None, sampler=count(state["chunk"]), num_workers=workers, collate_fn=pickle.dumps, worker_init_fn=_start
+        chunks,
+        None,
+        sampler=count(state["chunk"]),
+        num_workers=workers,
+        collate_fn=pickle.dumps,
+        worker_init_fn=_collect_seldom,
     )
     dtype, step, saved, started = fastest_dtype(device), state["step"], time.monotonic(), None
     attention = (
@@ -97,7 +102,7 @@ def optimise(
     raise AssertionError("the chunks never end")
 
 
-def _start(_worker: int) -> None:
+def _collect_seldom(_worker: int) -> None:
     """Has a worker collect garbage seldom. It would spend a quarter of its time on objects that all stay."""
     gc.freeze()
     gc.set_threshold(100_000)

@@ -32,8 +32,8 @@ def detailed(wish: Wish, part: Part, stated: Sequence[tuple[Part, Wish]]) -> Wis
 
 def totalled(wishes: Sequence[Wish], graph: Graph) -> list[Wish]:
     """The wishes, with the total for a group's plain half: "four men, two in caps" is two nodes of two."""
-    halves = {plain(wish) for wish in wishes if has_details(wish)}
-    totals = {wish: lexicon.how_many(graph, wish.name) for wish in halves if wish.count}
+    halves = {plain(wish) for wish in wishes if has_details(wish) and _exactly(wish)}
+    totals = {wish: lexicon.how_many(graph, wish.name) for wish in halves}
     return [replace(wish, count=(totals[wish],) * 2) if wish in totals else wish for wish in wishes]
 
 
@@ -42,13 +42,13 @@ def grown(wish: Wish, new: Sequence[Wish], changes: Diff, graph: Graph) -> Wish 
 
     As many again, or things of a narrower name, may only describe the group: "two people", "a man and a woman".
     """
-    if not _is_of_several(wish) or has_details(wish) or not wish.count or wish.count[0] != wish.count[1]:
+    if has_details(wish) or not (number := _exactly(wish)):
         return None
     added = {part.id for part in changes.added if isinstance(part, Object) and _name(part.name) == _name(wish.name)}
     more = sum(lexicon.number_of(item) for item in graph.objects if item.id in added)
     is_restated = any(each.kind is Kind.COUNT and each.name == wish.name and not has_details(each) for each in new)
-    joins = 0 < more < wish.count[0] and not (is_restated or changes.gone)
-    return replace(wish, count=(wish.count[0] + more,) * 2) if joins else None
+    joins = 0 < more < number and not (is_restated or changes.gone)
+    return replace(wish, count=(number + more,) * 2) if joins else None
 
 
 def completed(new: Sequence[Wish], standing: Sequence[Wish], changes: Diff, graph: Graph) -> list[Wish]:
@@ -101,6 +101,11 @@ def _said_of_all(count: Wish, new: list[Wish], standing: Sequence[Wish], graph: 
                 continue
             new = [each for each in new if (surplus - own).isdisjoint(each.objects)] + [whole]
     return new
+
+
+def _exactly(wish: Wish) -> int:
+    """The number that a wish asks for, or 0 if it asks for none or for a range."""
+    return wish.count[0] if wish.count and wish.count[0] == wish.count[1] else 0
 
 
 def _is_of_several(wish: Wish) -> bool:

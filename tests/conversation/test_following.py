@@ -483,6 +483,7 @@ def test_with_asks_for_no_thing_that_was_neither_named_nor_wanted(talk):
         (["+vase/3/red", "+vase/blue"], ["3 red vases", "a blue vase"]),
         (["+fox/2/black", "+fox/3/white"], ["2 black foxes", "3 white foxes"]),
         (["+fox/2, +fox/2/white"], ["4 foxes", "2 white foxes"]),
+        (["+fox/at least 2, +fox/at least 2/white"], ["at least 2 foxes", "at least 2 white foxes"]),
         (["+vase/3", "vase=more"], ["at least 3 vases"]),
     ],
 )
