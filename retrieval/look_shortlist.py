@@ -26,11 +26,11 @@ from scenehop.retrieval.ranking import Ranking
 
 _SCANNED, _OF_A_SHARD = 10_240, (512, 2048)  # rows that step 1 keeps in all; of each shard, at least and at most
 _OF_THE_SEARCHED = 1024  # rows that it keeps at least, when only some pictures are searched
-_LEADERS, _ROWS_A_LEADER = (64, 256), 40  # at least and at most; and between those
-_FIRST, _SAMPLED = 128, 512  # of the scan's best: those that all get an estimate, and those of which some do
+_LEADERS, _ROWS_A_LEADER = (64, 128), 40  # at least and at most; and between those
+_FIRST, _SAMPLED = 64, 512  # of the scan's best: those that all get an estimate, and those of which some do
 _MOST_ESTIMATED = 6144
 _SHARED_OUT = 160  # rows from which a second core is worth its overhead
-_DOUBT = 6.0  # standard deviations by which a guess may be wrong; the errors have heavy tails
+_DOUBT = 4.5  # standard deviations by which a guess may be wrong; the errors have heavy tails
 _REMEMBERED = 4  # scans, as the question that follows a turn searches by the same weights
 _RERANKED = 60  # and two for each hit
 

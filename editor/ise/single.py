@@ -37,6 +37,7 @@ class _Path(NamedTuple):
     vectors: Array  # of every slot
     attended: Array
     odds: Array  # of copying each slot
+    words: Array  # each token's unit embedding in the base
     before: list[_Before]
     steps: list[list[int]]
     options: dict[tuple[int, int], Options]  # by step and field
@@ -75,7 +76,10 @@ class SingleDecoder:
         columns = np.concatenate((np.zeros((self.slots.first_token, len(Column)), tokens.dtype), tokens)).T
         vectors = np.concatenate((self.constants, vectors))
         start = _Before(vectors[self.slots.first_token], FIRST_KIND, np.ones(len(vectors), bool), sorts)
-        path = _Path(columns, vectors, attended.copy(), np.pad(odds, (self.slots.first_token, 0)), [start], [], {})
+        words = self.pieces[tokens[:, Column.PIECE]].float().cpu().numpy()
+        words /= np.sqrt(np.vecdot(words, words))[:, None]
+        odds = np.concatenate((np.zeros(self.slots.first_token, odds.dtype), odds))
+        path = _Path(columns, vectors, attended.copy(), odds, words, [start], [], {})
         first = self._finish(path)
         if not first.fork:
             return [first]
@@ -87,7 +91,7 @@ class SingleDecoder:
     def _finish(self, path: _Path, prefix: Sequence[int] = ()) -> Expansion:
         """Adds steps to a path until it ends, with the choices that a prefix dictates and then the likeliest."""
         first_node, first_token = self.slots.first_node, self.slots.first_token
-        columns, vectors, attended, odds, before, steps, options = path
+        columns, vectors, attended, odds, words, before, steps, options = path
         hidden = np.zeros(len(vectors) - first_node, np.float32)
         hidden[len(steps) : MAX_STEPS] = -np.inf
         for time in range(len(steps), MAX_STEPS):
@@ -103,7 +107,7 @@ class SingleDecoder:
                 query = self.queries[field](h) * len(h) ** -0.5
                 scores = vectors.dot(query)[slots] if field == Field.LABEL else vectors[slots].dot(query)
                 if field == Field.LABEL and 0 < len(self.meanings) < len(slots):
-                    self._by_meaning(scores, columns[Column.PIECE, slots])
+                    self._by_meaning(scores, words[slots[len(self.meanings) :] - first_token])
                 if field == Field.LABEL and kind - FIRST_KIND in OF_THE_GRAPH:
                     scores += odds[slots]
                 options[time, field] = slots, _softmax(scores)
@@ -128,10 +132,9 @@ class SingleDecoder:
             before.append(_Before(vectors[first_token] + node, kind, free, sorts))
         return _weighed(steps, options, columns[Column.TWINS])
 
-    def _by_meaning(self, scores: Array, pieces: Array) -> None:
+    def _by_meaning(self, scores: Array, words: Array) -> None:
         labels = len(self.meanings)
-        words = self.pieces[pieces[labels:]].float().cpu().numpy()
-        nearness = self.meanings.dot((_softmax(scores[labels:]) / np.linalg.norm(words, axis=1)).dot(words))
+        nearness = self.meanings.dot(_softmax(scores[labels:]).dot(words))
         scores[:labels] += nearness - np.log(_softmax(scores[:labels]).dot(np.exp(nearness)))
 
     def _fuse(self, h: Array, attended: Array, hidden: Array) -> Array:
