@@ -8,6 +8,9 @@ each in the cache folder. A simulated visitor takes five turns a search. Half th
 suggestions, and the others name things drawn at random from the whole gallery, so that many have no exact answer. On
 photos half of all requests are descriptions instead: people's own from --said, or else made from a photo's graph.
 No search finds its words already embedded by an earlier one.
+
+With --peer, plain text search takes the same requests after every 25 turns, so that a slow spell of the machine falls
+on both.
 """
 
 import argparse
@@ -19,10 +22,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import peer
 from photo_weights import read_descriptions
 
 from scenehop import Gallery, Graph, Picture, Session, Turn
@@ -31,11 +36,11 @@ from scenehop.gallery.store import MANIFEST, write
 from scenehop.language import lexicon
 from scenehop.models import texts
 from scenehop.retrieval.bits import on_all_cores
-from scenehop.retrieval.indexes import faiss
 from scenehop.retrieval.search import searcher_of
 from scenehop.scenes import sketches
 
 NOISE = 0.3  # the length of what is added to a look, so that a photo's variants are look-alikes and not duplicates
+ROUND = 25  # turns, after which the peer takes the same requests
 SCANNED = 20_000  # pictures that a full scan ranks for all turns at a time, so that the disk is read once
 
 
@@ -114,30 +119,6 @@ def turns(gallery: Gallery, searches: int, seed: int, said: list[str] | None = N
             yield turn, time.perf_counter() - start
 
 
-def peer_seconds(pictures: int, requests: list[str]) -> list[float]:
-    """SigLIP 2's text tower in its fastest precision, then a flat FAISS index, whose speed no vectors change."""
-    import torch
-    from transformers import AutoTokenizer, SiglipTextModel
-
-    from scenehop.models.pretrained import SIGLIP, fastest_dtype, fetch
-    from scenehop.models.siglip import pretrained
-
-    tokenizer = AutoTokenizer.from_pretrained(fetch(SIGLIP))
-    tower = pretrained(SiglipTextModel, SIGLIP, dtype=fastest_dtype(torch.device("cpu")))
-    index = faiss.IndexFlatIP(tower.config.hidden_size)
-    index.add(np.resize(np.random.default_rng(0).random((1000, index.d), np.float32), (pictures, index.d)))
-    seconds = []
-    with torch.inference_mode():
-        for text in requests:
-            start = time.perf_counter()
-            tokens = tokenizer(
-                [text.lower()], padding="max_length", truncation=True, max_length=64, return_tensors="pt"
-            )
-            index.search(tower(tokens.input_ids).pooler_output.float().numpy(), 10)
-            seconds.append(time.perf_counter() - start)
-    return seconds
-
-
 def as_near_as_a_scan(gallery: Gallery, answered: list[Turn]) -> list[bool]:
     """For each turn, whether no picture of the gallery is nearer than its first hit."""
     rankings = [searcher_of(gallery).ranking(turn.query) for turn in answered]
@@ -181,7 +162,13 @@ def main() -> None:
     print(f"{len(gallery):,} pictures: opened and first turn taken in {figures['open_s']:.2f} s")
 
     said = [text for each in read_descriptions(args.said).values() for text in each] if args.said else None
-    taken, seconds = zip(*turns(gallery, args.searches, args.seed, said), strict=True)
+    taken, seconds, of_the_peer = list[Turn](), list[float](), list[float]()
+    with peer.timed_search(len(gallery)) if args.peer else nullcontext() as timed_search:
+        for turn, took in turns(gallery, args.searches, args.seed, said):
+            taken.append(turn)
+            seconds.append(took)
+            if timed_search and (len(taken) % ROUND == 0 or len(taken) == 5 * args.searches):
+                of_the_peer += timed_search([each.request for each in taken[len(of_the_peer) :]])
     figures |= {"median_ms": 1e3 * statistics.median(seconds), "p95_ms": 1e3 * np.percentile(seconds, 95)}
     print(f"A turn: median {figures['median_ms']:.1f} ms, 95% under {figures['p95_ms']:.1f}, over {len(taken)} turns")
     figures["peak_gb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (
@@ -198,10 +185,8 @@ def main() -> None:
         figures["as_a_scan"] = 100 * statistics.mean(as_near_as_a_scan(gallery, answered))
         print(f"First hit as near as a full scan's: {figures['as_a_scan']:.1f}% of {len(answered)} turns")
     if args.peer:
-        figures["peer_ms"] = peer = 1e3 * statistics.median(
-            peer_seconds(len(gallery), [t.request for t in taken[:100]])
-        )
-        print(f"SigLIP 2 text search: median {peer:.1f} ms, {peer / figures['median_ms']:.1f} times as long")
+        figures["peer_ms"] = median = 1e3 * statistics.median(of_the_peer)
+        print(f"SigLIP 2 text search: median {median:.1f} ms, {median / figures['median_ms']:.1f} times as long")
     if args.json:
         print(json.dumps({name: round(value, 2) for name, value in figures.items()}))
 
