@@ -12,7 +12,7 @@ import numpy as np
 
 @contextmanager
 def timed_search(pictures: int) -> Iterator[Callable[[list[str]], list[float]]]:
-    """Gives a function that times requests. It searches in a process of its own, whose memory is not counted as ours."""
+    """Gives a function that times requests. It searches in another process, whose memory is not counted."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         process.submit(_seconds, pictures, ["a wet dog on a mat"]).result()
         yield lambda requests: process.submit(_seconds, pictures, requests).result()
